@@ -1,0 +1,1 @@
+"""The mathematics of feedpulse, usable alone."""

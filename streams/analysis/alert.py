@@ -1,0 +1,40 @@
+"""An alert and its evidence."""
+
+from typing import Literal
+
+import xxhash
+from msgspec import Struct
+
+Kind = Literal[
+    "burst", "level", "silence", "failing", "blocked", "moved", "gone", "unreadable",
+    "host", "network", "unobserved", "trend", "match", "mentions", "test",
+]  # fmt: skip
+
+
+class Headline(Struct, frozen=True):
+    title: str
+    link: str
+    feed: str
+    time: int
+
+
+class Alert(Struct, kw_only=True):
+    """One episode. It is announced when it fires, and once more when it ends later than it began."""
+
+    id: str
+    kind: Kind
+    at: int  # when it fired, in stream time
+    ended: int | None = None  # equal to `at` for an event with no duration
+    summary: str
+    feed: str | None = None
+    groups: tuple[str, ...] = ()
+    terms: tuple[str, ...] = ()  # as people write them
+    observed: float | None = None
+    expected: float | None = None
+    headlines: tuple[Headline, ...] = ()
+    replayed: bool = False  # raised by history, so nobody is notified
+
+
+def alert_id(kind: Kind, subject: str, at: int) -> str:
+    """Derived from the content, so that an alert raised again after a crash is recognised."""
+    return f"{kind}-{xxhash.xxh3_64_hexdigest(f'{subject} {at}'.encode())}"

@@ -1,0 +1,1 @@
+"""The files users bring, and the synthetic workload."""

@@ -1,0 +1,1 @@
+"""Feed lists, fetching, parsing, dates, item identity and scheduling."""

@@ -1,0 +1,110 @@
+"""What travels through the log: items, polls, archive rows and controls. Times are Unix seconds."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Outcome = Literal["changed", "unchanged", "failed"]
+Failure = Literal[
+    "unreachable",  # no answer: name look-up, connection, TLS or time-out
+    "server",  # an error status with no kind of its own
+    "blocked",  # 401, 403, 429, 451
+    "missing",  # 404
+    "gone",  # 410
+    "unreadable",  # an answer that is not a feed
+    "refused",  # past one of our own limits or guards
+]
+
+
+class Item(Struct, omit_defaults=True, kw_only=True, gc=False):
+    """One entry of a feed. A field the publisher left out is empty."""
+
+    guid: str = ""
+    title: str = ""  # plain text
+    description: str = ""  # HTML, because its links are measured too
+    link: str = ""
+    published: int | None = None
+    author: str = ""
+    categories: tuple[str, ...] = ()
+    language: str = ""  # as declared, by the item or else by its feed
+    extended: bool = False  # has an element from outside its format's own vocabulary
+    mixed: bool = False  # has Atom elements in RSS, or the reverse
+
+
+class Row(Item, omit_defaults=True, kw_only=True, gc=False):
+    """An item that came without a poll: from an archive or another producer."""
+
+    feed: str
+    time: int  # its stream time
+
+
+class Document(Struct, omit_defaults=True, kw_only=True):
+    """What a feed served."""
+
+    items: list[Item] = []
+    title: str = ""
+    link: str = ""
+    language: str = ""
+    categories: tuple[str, ...] = ()
+    ttl: int | None = None  # seconds for which the publisher asks not to be polled again
+    cut_off: bool = False  # the download ended early; `items` holds the complete ones
+
+
+class Listing(Struct, omit_defaults=True, kw_only=True, frozen=True):
+    """What the user's feed list says of a feed."""
+
+    url: str
+    title: str = ""
+    groups: tuple[str, ...] = ()
+    source_type: str = ""
+    labels: dict[str, str] = {}
+
+
+class Poll(Struct, omit_defaults=True, kw_only=True):
+    """One fetch of one feed, whatever came of it."""
+
+    feed: str  # its id: the address first listed, less any secret. It never changes.
+    time: int
+    outcome: Outcome
+    document: Document | None = None  # when changed
+    failure: Failure | None = None  # when failed
+    reason: str = ""  # the failure in words
+    moved_to: str = ""  # the feed's address, once a permanent redirect has changed it
+    listing: Listing | None = None
+    next_poll: int | None = None
+    # A large document travels as several polls of one time: `part` counts from 0, `listed` is the whole item count.
+    part: int = 0
+    listed: int = 0
+
+
+class Outage(Struct, tag="outage", frozen=True):
+    """An archive's collector was down from `start` until `end`, both at UTC midnight."""
+
+    start: int
+    end: int
+
+
+class Unlisted(Struct, tag="unlisted", frozen=True):
+    """A feed was taken off the list: its figures stay, and its alerts end."""
+
+    feed: str
+
+
+class Sensitivity(Struct, tag="sensitivity", frozen=True):
+    """False burst alerts the user accepts per feed-year, overall and for the feeds of a group."""
+
+    overall: float = 1.0
+    groups: dict[str, float] = {}
+
+
+Control = Outage | Unlisted | Sensitivity
+
+
+class Batch(Struct, omit_defaults=True, kw_only=True):
+    """One message of the log. A shard applies its controls, its polls, its rows, then its tick."""
+
+    controls: list[Control] = []
+    polls: list[Poll] = []
+    rows: list[Row] = []  # in order of time
+    tick: int = 0  # the sender will send nothing earlier than this, so the time before it can be sealed
+    replayed: bool = False  # history: its alerts are recorded, and nobody is notified

@@ -1,0 +1,1 @@
+"""The three ways to run the core; the only package that imports Kafka or Faust."""

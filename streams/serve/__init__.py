@@ -1,0 +1,1 @@
+"""Metrics, the API and the web page."""

@@ -1,0 +1,1 @@
+"""One small interface to stored state, on SQLite or Redis."""

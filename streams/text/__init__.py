@@ -1,0 +1,1 @@
+"""From markup to text, language and terms."""

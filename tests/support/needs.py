@@ -1,0 +1,29 @@
+"""Tests that need something from outside the checkout."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+DATA = Path(os.environ.get("FEEDPULSE_DATA", ROOT.parent / "shared" / "data"))
+
+
+def missing(what, remedy):
+    """Skip on a developer's machine; fail in CI, which installs everything."""
+    if os.environ.get("CI"):
+        pytest.fail(f"{what} is missing: {remedy}")
+    pytest.skip(f"needs {what}: {remedy}")
+
+
+def program(name, package=None):
+    """The path of a program that Debian packages."""
+    return shutil.which(name) or missing(name, f"apt-get install {package or name}")
+
+
+def data(name):
+    """A file of third-party data, which is not ours to ship."""
+    if not (DATA / name).exists():
+        pytest.skip(f"needs the third-party file {name}: set FEEDPULSE_DATA to the folder that holds it")
+    return DATA / name
