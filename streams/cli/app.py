@@ -1,8 +1,13 @@
 """The command line's root, its help panels, and the options that several commands share."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from streams.errors import Refusal
+
+if TYPE_CHECKING:
+    from streams.settings import General
 
 ONE_MACHINE = "On one machine"
 FILES = "Files"
@@ -32,3 +37,12 @@ Interval = Annotated[
     float | None, typer.Option(metavar="SECONDS", min=0.01, help="Poll at this fixed period instead of adaptively.")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")]
+
+
+def place(state: str | None, redis: str | None, namespace: str | None) -> "General":
+    """The settings of a command that works on either store. `--state` outranks a Redis from a variable or file."""
+    from streams.settings import General, load
+
+    if state and redis:
+        raise Refusal("give --state or --redis, not both")
+    return load(General, state=state, redis="" if state else redis, namespace=namespace)

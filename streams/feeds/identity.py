@@ -1,0 +1,198 @@
+"""Which of a feed's items have been seen before.
+
+An item is remembered by a few hashed keys, and is old when any of them is known. Memory is bounded by count, never by
+age, and what the feed still lists is never forgotten.
+"""
+
+import re
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from xxhash import xxh3_64_intdigest
+
+from streams.records import Item, Row
+
+KEYS_KEPT = 4096  # three or four to an item
+_KEYS_PER_LISTED_ITEM = 12  # a long document is remembered three times over
+
+_ADDRESS = re.compile(r"https?://([^/?#]*)(.*)", re.IGNORECASE | re.DOTALL)
+_TRACKING = re.compile(
+    r"(?:utm_|at_|ns_|mc_|pk_|mtm_|_hs|wt[._])[^=]*=|(?:fbclid|gclid|dclid|msclkid|yclid|igshid|mkt_tok|_ga|ito|xtor|"
+    r"cmp|cmpid|ncid|ocid|smid|phpsessid|jsessionid)=",
+    re.IGNORECASE,
+)
+
+
+class Novel(NamedTuple):
+    item: Item
+    reissued: bool  # a new item whose text the feed has published before
+
+
+class _Entry(NamedTuple):
+    """An item as it is compared."""
+
+    guid: str
+    host: str
+    path: str
+    title: str
+    published: int | None
+    description: str
+
+
+class Known:
+    """One feed's memory of its items, oldest first."""
+
+    def __init__(self, saved: bytes = b"") -> None:
+        self._keys = array("Q", np.frombuffer(saved, "<u8").astype(np.uint64).tobytes())
+
+    def to_bytes(self) -> bytes:
+        return np.frombuffer(self._keys, np.uint64).astype("<u8").tobytes()
+
+    def new_items(self, items: Sequence[Item]) -> list[Item]:
+        """The items of a document that no earlier one held."""
+        return [novel.item for novel in self.sift(items)]
+
+    def sift(self, items: Sequence[Item], listed: int = 0) -> list[Novel]:
+        """Like `new_items`, for part of a document that lists `listed` items in all."""
+        known = dict.fromkeys(self._keys)
+        entries = _without_repeats(items)
+        shared_guids = _shared_guids(list(entries))
+        shared_links = _shared(list(entries), lambda entry: entry.host + entry.path, lambda entry: entry.title)
+        # One date on every item is the time of the build, and tells nothing.
+        stamped = len(entries) > 1 and len({entry.published for entry in entries}) == 1
+        listed_keys = [_key(f"shared\0{guid}") for guid in sorted(shared_guids)]
+        novel = []
+        guids_met = set()
+        for entry, item in entries.items():
+            unusable = entry.guid in shared_guids or _key(f"shared\0{entry.guid}") in known
+            guid = "" if unusable else entry.guid
+            keys = _identifying_keys(entry, guid, entry.host + entry.path not in shared_links, stamped)
+            text = _key(f"text\0{entry.title}\0{entry.description}")
+            if guid not in guids_met and known.keys().isdisjoint(keys):
+                novel.append(Novel(item, text in known and bool(entry.title or entry.description)))
+            if guid:
+                guids_met.add(guid)
+            listed_keys += [*keys, text]
+        for key in listed_keys:
+            known.pop(key, None)
+            known[key] = None
+        self._keys = array("Q", known)
+        del self._keys[: -max(KEYS_KEPT, _KEYS_PER_LISTED_ITEM * max(listed, len(items)))]
+        return novel
+
+    def new_rows(self, rows: list[Row]) -> list[Row]:
+        """The rows that are not repeats, however they are cut into calls.
+
+        An archive's collector has already told its items apart, so a row without a guid is old only when its link,
+        title and date all recur. Each row also leaves a key by which a later poll recognises it.
+        """
+        limit = max(KEYS_KEPT, len(self._keys))
+        keys = [_row_keys(row) for row in rows]
+        probes = [key for own, other, _ in keys for key in {own, other}]
+        if len(set(probes)) == len(probes) and not self._holds_any(probes):
+            self._keys.extend([key for triple in keys for key in triple])
+            new = rows
+        else:
+            new = []
+            for row, triple in zip(rows, keys, strict=True):
+                recent = np.frombuffer(self._keys[-limit:], np.uint64)
+                if triple[0] not in recent and triple[1] not in recent:
+                    self._keys.extend(triple)
+                    new.append(row)
+        del self._keys[:-limit]
+        return new
+
+    def _holds_any(self, probes: list[int]) -> bool:
+        if len(self._keys) < 256:
+            return not set(probes).isdisjoint(self._keys)
+        known, wanted = np.sort(np.frombuffer(self._keys, np.uint64)), np.array(probes, np.uint64)
+        return bool((known.take(known.searchsorted(wanted), mode="clip") == wanted).any())
+
+
+def _key(text: str) -> int:
+    return xxh3_64_intdigest(text.encode())
+
+
+def _split_address(address: str) -> tuple[str, str]:
+    """Host and the rest, without scheme or tracking parameters. What is no web address is all rest."""
+    match = _ADDRESS.match(address)
+    if not match:
+        return "", address
+    host, rest = match.groups()
+    if "=" in rest:
+        rest, _, fragment = rest.partition("#")
+        path, _, query = rest.partition("?")
+        query = "&".join([pair for pair in query.split("&") if not _TRACKING.match(pair)])
+        rest = path + (query and f"?{query}") + (f"#{fragment}" if fragment and not _TRACKING.match(fragment) else "")
+    return host.lower(), rest
+
+
+def _plain_guid(guid: str) -> str:
+    return "".join(_split_address(guid.strip()))
+
+
+def _without_repeats(items: Sequence[Item]) -> dict[_Entry, Item]:
+    entries: dict[tuple[object, ...], tuple[_Entry, Item]] = {}
+    for item in items:
+        host, path = _split_address(item.link.strip())
+        entry = _Entry(_plain_guid(item.guid), host, path, item.title, item.published, item.description)
+        entries.setdefault(entry[:5] if entry.title else entry, (entry, item))
+    return dict(entries.values())
+
+
+def _shared(entries: list[_Entry], name: Callable[[_Entry], str], trait: Callable[[_Entry], object]) -> set[str]:
+    """The names that entries with different traits carry."""
+    traits = defaultdict(set)
+    for entry in entries:
+        traits[name(entry)].add(trait(entry))
+    return {key for key, seen in traits.items() if len(seen) > 1}
+
+
+def _shared_guids(entries: list[_Entry]) -> set[str]:
+    by_guid = defaultdict(list)
+    for entry in entries:
+        by_guid[entry.guid].append(entry)
+    by_guid.pop("", None)
+
+    def is_one_story(sharers: list[_Entry]) -> bool:
+        # Front pages list a story twice, under two headlines or two addresses.
+        first, last = sharers[0], sharers[-1]
+        if len(sharers) == 2 < len(entries) and ((first.path and first.path == last.path) or first.title == last.title):
+            return bool(first.title)
+        return len(sharers) == 1
+
+    return {guid for guid, sharers in by_guid.items() if not is_one_story(sharers)}
+
+
+def _identifying_keys(entry: _Entry, guid: str, link_is_own: bool, stamped: bool) -> list[int]:
+    # With too little else to go by, the description has to match as well.
+    vague = not entry.title or (guid and entry.published is None)
+    keys = [_whole_key(entry.path, entry.title, entry.published, entry.description if vague else "")]
+    if guid:
+        keys.append(_key(f"guid\0{guid}"))
+    elif link_is_own and (link := entry.host + entry.path):
+        keys.append(_key(f"link and title\0{link}\0{entry.title}"))
+        if entry.published is not None:
+            keys.append(_key(f"link and date\0{link}\0{entry.published}"))
+    if stamped:
+        keys.append(_key(f"undated\0{entry.path}\0{entry.title}\0{entry.description}"))
+    return keys
+
+
+def _whole_key(path: str, title: str, published: int | None, description: str) -> int:
+    return _key(f"whole\0{path}\0{title}\0{published}\0{description}")
+
+
+def _row_keys(row: Row) -> tuple[int, int, int]:
+    """Two keys, either of which makes a later row old, and the one that a poll would compute."""
+    if guid := row.guid and _plain_guid(row.guid):
+        # The guid alone is not enough: nothing shows whether different rows share it.
+        by_title = _key(f"row\0{guid}\0\0{row.title or row.description}")
+        return _key(f"row\0{guid}\0{row.link}") if row.link else by_title, by_title, _key(f"guid\0{guid}")
+    description = "" if row.title and row.link else row.description
+    own = _key(f"row\0\0{row.link}\0{row.title}\0{row.published}\0{description}")
+    polled = _whole_key(_split_address(row.link)[1], row.title, row.published, "" if row.title else row.description)
+    return own, own, polled

@@ -1,0 +1,19 @@
+"""Choosing the store that the settings name."""
+
+from pathlib import Path
+
+from streams.errors import Refusal
+from streams.settings import General
+from streams.store.base import Store
+from streams.store.sqlite import FILE, SqliteStore
+
+
+def open_store(general: General, *, create: bool = False) -> Store:
+    """Redis when its address is set, else the state folder."""
+    if general.redis:
+        from streams.store.redis import RedisStore
+
+        return RedisStore(general.redis, general.namespace)
+    if not create and not (Path(general.state) / FILE).exists():
+        raise Refusal(f"there is no state in {general.state}; `feedpulse watch` or `feedpulse feeds add` makes one")
+    return SqliteStore(general.state)

@@ -1,0 +1,109 @@
+"""The embedded store: one SQLite file."""
+
+import secrets
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from streams.errors import Refusal
+from streams.store.base import Changes, Fenced, Lease, Table
+
+FILE = "state.sqlite"
+_OWNERS = "owners"
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS entries (
+    tbl TEXT NOT NULL, key TEXT NOT NULL, value BLOB NOT NULL, PRIMARY KEY (tbl, key)
+)
+"""
+_PUT = "INSERT INTO entries VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET value = excluded.value"
+_DELETE = "DELETE FROM entries WHERE tbl = ? AND key = ?"
+_GET = "SELECT value FROM entries WHERE tbl = ? AND key = ?"
+
+
+class SqliteStore:
+    """Threads may share one; other processes may read and write beside it."""
+
+    def __init__(self, folder: Path | str) -> None:
+        self._path = Path(folder) / FILE
+        self._lock = threading.Lock()
+        try:
+            # Private, because a feed's address may hold its password.
+            Path(folder).mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._db = sqlite3.connect(self._path, timeout=30, isolation_level=None, check_same_thread=False)
+            self._db.execute("PRAGMA journal_mode = WAL")
+            self._db.execute("PRAGMA synchronous = FULL")
+            self._db.execute("PRAGMA journal_size_limit = 16777216")
+            self._db.execute(_SCHEMA)
+        except (OSError, sqlite3.Error) as error:
+            raise Refusal(f"cannot open the state in {folder}: {getattr(error, 'strerror', error)}") from error
+
+    def get(self, table: str, keys: Iterable[str]) -> Table:
+        with self._transaction() as db:
+            return {key: row[0] for key in keys if (row := db.execute(_GET, (table, key)).fetchone())}
+
+    def keys(self, table: str) -> list[str]:
+        with self._transaction() as db:
+            return [key for (key,) in db.execute("SELECT key FROM entries WHERE tbl = ? ORDER BY key", (table,))]
+
+    def scan(self, table: str) -> Table:
+        return self.snapshot([table])[table]
+
+    def snapshot(self, tables: Iterable[str]) -> dict[str, Table]:
+        with self._transaction() as db:
+            return {name: dict(db.execute("SELECT key, value FROM entries WHERE tbl = ?", (name,))) for name in tables}
+
+    def write(self, changes: Changes) -> None:
+        with self._transaction("IMMEDIATE") as db:
+            _apply(db, changes)
+
+    def claim(self, role: str) -> Lease:
+        lease = Lease(role, secrets.token_hex(16))
+        self.write({_OWNERS: {role: f"{lease.token} 0".encode()}})
+        return lease
+
+    def commit(self, lease: Lease, changes: Changes) -> None:
+        before, after = (f"{lease.token} {count}".encode() for count in (lease.commits, lease.commits + 1))
+        with self._transaction("IMMEDIATE") as db:
+            owner = db.execute(_GET, (_OWNERS, lease.role)).fetchone()
+            if owner == (before,):
+                _apply(db, {**changes, _OWNERS: {lease.role: after}})
+            elif owner != (after,):
+                raise Fenced(lease.role)
+        lease.commits += 1
+
+    def close(self) -> None:
+        with self._lock:
+            self._db.close()
+
+    @contextmanager
+    def _transaction(self, mode: str = "DEFERRED") -> Iterator[sqlite3.Connection]:
+        try:
+            with self._lock, self._db:
+                self._db.execute(f"BEGIN {mode}")
+                yield self._db
+        except sqlite3.Error as error:
+            raise Refusal(f"cannot use {self._path}: {error}; what was committed before is kept") from error
+
+
+def _apply(db: sqlite3.Connection, changes: Changes) -> None:
+    for table, entries in changes.items():
+        db.executemany(_PUT, [(table, key, value) for key, value in entries.items() if value is not None])
+        db.executemany(_DELETE, [(table, key) for key, value in entries.items() if value is None])
+
+
+@contextmanager
+def sole_use(folder: Path | str) -> Iterator[None]:
+    """Hold the folder against a second `watch`. The system frees the lock however the process ends."""
+    lock = sqlite3.connect(Path(folder) / "watch.lock", timeout=0, isolation_level=None)
+    try:
+        try:
+            lock.execute("BEGIN EXCLUSIVE")
+        except sqlite3.OperationalError as error:
+            raise Refusal(
+                f"the state in {folder} is in use by another feedpulse watch; stop that one, or choose another --state"
+            ) from error
+        yield
+    finally:
+        lock.close()
