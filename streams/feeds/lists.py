@@ -1,0 +1,191 @@
+"""Feed lists: an address, an OPML file, a text file of addresses, or a table."""
+
+import csv
+import io
+import logging
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from streams.errors import Refusal
+from streams.feeds.ids import feed_id, web_address
+from streams.feeds.opml import is_opml, read_opml, write_opml
+from streams.feeds.parsing import NotAFeed
+from streams.feeds.parsing.encoding import decode
+from streams.records import Listing
+from streams.text.markup import collapse
+
+__all__ = ["feed_id", "merged", "read_source", "write_opml"]
+
+log = logging.getLogger(__name__)
+
+MAX_BYTES = 64 * 1024 * 1024
+_MOST_WARNINGS = 20
+_FILE_NAME = re.compile(r"[^/]*\.(?:opml|xml|txt|csv|tsv|list|json|md|xlsx?)|.*\.(?:opml|txt|csv|tsv)", re.IGNORECASE)
+_SEPARATORS = ",;\t|"
+_HEADER_WITHIN = 30  # lines
+# Each column's usual headings, the best first, in lower case and without spaces or punctuation.
+_COLUMNS = {
+    "url": ("feedurl", "xmlurl", "rssurl", "feedaddress", "feedlink", "url", "address", "rss", "feed", "link", "uri"),
+    "title": ("title", "name", "feedtitle", "feedname", "feed"),
+    "groups": ("groups", "group", "folders", "folder", "categories", "category"),
+    "source_type": ("sourcetype", "type"),
+    "labels": ("labels",),
+}
+
+Placed = tuple[str, Listing]  # where in the file, and what stands there with its address unchecked
+
+
+def read_source(source: str) -> list[Listing]:
+    """The feeds that an address, a file or "-" names, each once. Nothing is fetched. A bad entry is a warning."""
+    if "://" in source or not (source == "-" or _names_a_file(source)):
+        try:
+            return [Listing(url=web_address(source))]
+        except ValueError as error:
+            raise Refusal(f"{feed_id(source)[:200]}: {error}{'' if '://' in source else ', nor a file'}") from None
+    text = _read(source)
+    try:
+        return _checked(read_opml(text) if is_opml(text) else _read_lines(text), source)
+    except (NotAFeed, csv.Error) as error:
+        raise Refusal(f"{source}: {error}") from error
+
+
+def merged(old: Listing, new: Listing) -> Listing:
+    """A feed listed again keeps what the new listing does not say."""
+    return Listing(
+        url=new.url,
+        title=new.title or old.title,
+        groups=tuple(dict.fromkeys(old.groups + new.groups)),
+        source_type=new.source_type or old.source_type,
+        labels=old.labels | new.labels,
+    )
+
+
+def _names_a_file(source: str) -> bool:
+    """A mistyped "feeds.opml" is a missing file, not a site."""
+    try:
+        return Path(source).exists() or bool(_FILE_NAME.fullmatch(source))
+    except (OSError, ValueError):
+        return False
+
+
+def _read(source: str) -> str:
+    try:
+        if source == "-":
+            body = sys.stdin.buffer.read(MAX_BYTES + 1)
+        else:
+            with Path(source).open("rb") as file:
+                body = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise Refusal(f"cannot read {source}: {error.strerror}") from error
+    if len(body) > MAX_BYTES:
+        raise Refusal(f"{source}: a feed list may have at most {MAX_BYTES:,} bytes")
+    if body.startswith((b"PK\3\4", b"\x1f\x8b", b"\xd0\xcf\x11\xe0")):
+        raise Refusal(f"{source} is a workbook or a compressed file: save it as CSV, OPML or text")
+    text = decode(body)
+    if not is_opml(text) and re.match(r"\s*<(?:\?xml|!doctype|html|rss|feed|rdf)", text, re.IGNORECASE):
+        raise Refusal(f"{source} is a feed or a page, not a list of feeds: give its address instead")
+    return text
+
+
+def _checked(entries: Iterable[Placed], source: str) -> list[Listing]:
+    listings: dict[str, Listing] = {}
+    faults = []
+    for place, listing in entries:
+        try:
+            listing = replace(listing, url=web_address(listing.url))
+        except ValueError as error:
+            # The entry is not quoted: a mistyped address may still hold a password.
+            faults.append(f"{source}, {place}: {error}")
+            continue
+        feed = feed_id(listing.url)
+        listings[feed] = merged(listings[feed], listing) if feed in listings else listing
+    if faults and not listings:
+        raise Refusal(f"{faults[0]}, and the file lists no feed")
+    for fault in faults[:_MOST_WARNINGS]:
+        log.warning("%s; skipped", fault)
+    if len(faults) > _MOST_WARNINGS:
+        log.warning("%s: %d more entries skipped", source, len(faults) - _MOST_WARNINGS)
+    return list(listings.values())
+
+
+def _read_lines(text: str) -> Iterator[Placed]:
+    lines = io.StringIO(text, newline=None).readlines()
+    for number, line in enumerate(lines[:_HEADER_WITHIN]):
+        if "://" in line or (line.startswith("#") and not any(separator in line for separator in _SEPARATORS)):
+            continue
+        separator = max(_SEPARATORS, key=line.count)
+        headings = [collapse(cell) for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
+        if "url" in (columns := _columns(headings)) and not any(
+            "://" in above for above in lines[:number] if above[0] != "#"
+        ):
+            return _read_table(lines, number + 1, separator, headings, columns)
+    return _read_addresses(lines)
+
+
+def _columns(headings: list[str]) -> dict[str, int]:
+    keys = [re.sub(r"[\W_]", "", heading.lower()) for heading in headings]
+    columns: dict[str, int] = {}
+    for column, usual in _COLUMNS.items():
+        if found := [keys.index(key) for key in usual if key in keys and keys.index(key) not in columns.values()]:
+            columns[column] = found[0]
+    return columns
+
+
+def _read_table(
+    lines: list[str], start: int, separator: str, headings: list[str], columns: dict[str, int]
+) -> Iterator[Placed]:
+    """Any column without a meaning of its own is a label."""
+    if len(headings) == 1:
+        yield from _read_addresses(lines, start)
+        return
+    labelled = {index: name for index, name in enumerate(headings) if name and index not in columns.values()}
+    rows = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
+    for row in rows:
+        cells = [collapse(cell) for cell in row]
+        if not any(cells) or cells == headings or (cells[0].startswith("#") and not any(cells[1:])):
+            continue
+        cells += [""] * (len(headings) - len(cells))
+        values = dict.fromkeys(_COLUMNS, "") | {column: cells[index] for column, index in columns.items()}
+        if values["url"].startswith("#"):
+            continue
+        pairs = (part.partition("=") for part in _parts(values["labels"]))
+        labels = {name.strip(): value.strip() or "true" for name, _, value in pairs}
+        yield (
+            f"line {start + rows.line_num}",
+            Listing(
+                url=values["url"],
+                title=values["title"],
+                groups=_parts(values["groups"]),
+                source_type=values["source_type"].lower(),
+                labels=labels | {name: cells[index] for index, name in labelled.items() if cells[index]},
+            ),
+        )
+
+
+def _parts(cell: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, map(str.strip, re.split("[;|]", cell)))))
+
+
+def _read_addresses(lines: list[str], start: int = 0) -> Iterator[Placed]:
+    """An address a line. Words beside it, such as a bullet, a name or a comment, are passed over."""
+    for number, line in enumerate(lines[start:], start + 1):
+        line = line.strip()
+        if not line.strip(_SEPARATORS + '" ') or line.startswith(("#", "//")):
+            continue
+        for address in _addresses(line) or [line.partition(" #")[0]]:
+            yield f"line {number}", Listing(url=address)
+
+
+def _addresses(line: str) -> list[str]:
+    line = re.split(r"\s#", line)[0]
+    found = []
+    for match in re.finditer(
+        r"""(?<![\w:/=])(?:feed:)?https?://(?:(?![,;]https?://)[^\s"<>|])+""", line, re.IGNORECASE
+    ):
+        address = match[0].rstrip(",;")
+        found.append(address.removesuffix(")") if line[: match.start()].endswith("(") else address)
+    return found

@@ -1,0 +1,83 @@
+"""OPML in and out. Folders are groups; source types and labels travel in attributes of our own."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from streams.feeds.parsing.limits import NotAFeed
+from streams.feeds.parsing.tree import local_name, read_tree
+from streams.records import Listing
+from streams.text.markup import collapse, plain_title
+
+_ROOT = re.compile(r"<opml[\s>]", re.IGNORECASE)
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def is_opml(text: str) -> bool:
+    return bool(_ROOT.search(text, 0, 1 << 16))
+
+
+def read_opml(text: str) -> Iterator[tuple[str, Listing]]:
+    """Each outline that has a feed's address, with its place. It is in the group of every folder around it."""
+    start = _ROOT.search(text)
+    root, cut_off = read_tree(text[start.start() if start else 0 :])
+    found = list(_listings(root, ()))
+    if cut_off and not found:
+        raise NotAFeed("cut off before its first feed")
+    for number, listing in enumerate(found, 1):
+        yield f"feed {number}", listing
+
+
+def _listings(parent: Element, folders: tuple[str, ...]) -> Iterator[Listing]:
+    for outline in parent:
+        attributes = {local_name(name): value for name, value in outline.items()}
+        title = plain_title(attributes.get("title", "")) or plain_title(attributes.get("text", ""))
+        url = attributes.get("xmlurl", "").strip()
+        if not url and attributes.get("type", "").lower() in ("rss", "atom"):
+            url = attributes.get("url", "").strip()
+        if url:
+            # OPML 2.0 also files a feed by `category`: paths such as "/Town/Harbour", separated by commas.
+            filed = map(collapse, re.split("[,/]", attributes.get("category", "")))
+            yield Listing(
+                url=url,
+                title="" if title == url else title,
+                groups=tuple(dict.fromkeys(filter(None, (*folders, *filed)))),
+                source_type=attributes.get("sourcetype", "").strip().lower(),
+                labels=_labels(attributes.get("labels", "")),
+            )
+        yield from _listings(outline, folders if url else (*folders, title))
+
+
+def _labels(text: str) -> dict[str, str]:
+    try:
+        labels = json.loads(text) if text.startswith("{") else {}
+    except (ValueError, RecursionError):
+        return {}
+    return {_xml(name): _xml(value) for name, value in labels.items() if isinstance(value, str)}
+
+
+def write_opml(listings: Iterable[Listing]) -> str:
+    """A feed's groups become nested folders, so that other readers list it once and we read back the same groups."""
+    root = Element("opml", version="2.0")
+    SubElement(SubElement(root, "head"), "title").text = "feedpulse"
+    folders: dict[tuple[str, ...], Element] = {(): SubElement(root, "body")}
+    for listing in listings:
+        for depth, group in enumerate(listing.groups, 1):
+            if listing.groups[:depth] not in folders:
+                parent = folders[listing.groups[: depth - 1]]
+                folders[listing.groups[:depth]] = SubElement(parent, "outline", text=_xml(group))
+        attributes = {
+            "type": "rss",
+            "text": listing.title or listing.url,
+            "xmlUrl": listing.url,
+            "sourceType": listing.source_type,
+            "labels": json.dumps(listing.labels, ensure_ascii=False) if listing.labels else "",
+        }
+        SubElement(folders[listing.groups], "outline", {key: _xml(value) for key, value in attributes.items() if value})
+    indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
+
+
+def _xml(text: str) -> str:
+    return _NOT_XML.sub("", text)

@@ -1,0 +1,81 @@
+"""Tidying that every format's fields share."""
+
+import re
+from collections.abc import Iterable
+from html import escape
+from urllib.parse import urljoin
+
+from streams.feeds.parsing.limits import MAX_ADDRESS, MAX_CATEGORIES, MAX_LABEL
+from streams.text.markup import decode_entities, plain_title
+
+WEB = ("https://", "http://")
+
+_SCRIPT = re.compile(r"(?:javascript|vbscript|data):", re.IGNORECASE)
+_BREAKS = re.compile(r"\s*[\t\r\n]\s*")
+_USER_AND_QUERY = re.compile(r"(?<=//)[^/?#]*@|[?#].*", re.DOTALL)
+_RELATIVE_HREF = re.compile(r"""href=(["'])(?![a-zA-Z]{2,10}:|#)([^"'<>]{1,2000})\1""")
+_MAILBOX_THEN_NAME = re.compile(r"[^\s@]+@[^\s@]+ ?\((.+)\)")
+_NAME_THEN_MAILBOX = re.compile(r"([^<(]+)[<(][^\s@]+@[^\s@]+[>)]")
+_MOST_RELATIVE_LINKS = 200
+
+
+def fetch_base(url: str) -> str:
+    """A feed's address as a base for links, which must not inherit its password or token."""
+    return _USER_AND_QUERY.sub("", url)
+
+
+def absolute(link: str, base: str) -> str:
+    """The link resolved against the base, as written if there is none, or "" if it is no address."""
+    link = link.strip()
+    if len(link) > MAX_ADDRESS:
+        return ""
+    if not link.isprintable():
+        link = _BREAKS.sub("", link)
+    if "&amp;" in link or "&#" in link:
+        link = decode_entities(link)
+    if not link or link.startswith(WEB):
+        return link
+    if link.startswith("www.") or (link.startswith("//") and not base):
+        return f"https://{link.removeprefix('//')}"
+    try:
+        link = urljoin(base, link)
+    except ValueError:
+        return ""
+    return "" if _SCRIPT.match(link) else link
+
+
+def with_absolute_links(html: str, base: str) -> str:
+    # A long base would be copied into every link, making a small document large.
+    if "href=" not in html or not 0 < len(base) <= 300:
+        return html
+    return _RELATIVE_HREF.sub(lambda match: f'href="{escape(absolute(match[2], base))}"', html, _MOST_RELATIVE_LINKS)
+
+
+def as_html(text: str) -> str:
+    return escape(text.strip(), quote=False)
+
+
+def label(text: str) -> str:
+    return plain_title(text[:MAX_LABEL])
+
+
+def person(text: str) -> str:
+    """The name in "desk@example.org (Harbour Desk)" or "Harbour Desk <desk@example.org>"."""
+    text = label(text)
+    if "@" in text and (match := _MAILBOX_THEN_NAME.fullmatch(text) or _NAME_THEN_MAILBOX.fullmatch(text)):
+        return match[1].strip()
+    return text
+
+
+def categories(names: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, map(label, names))))[:MAX_CATEGORIES]
+
+
+def language(text: str) -> str:
+    return text.strip()[:35]
+
+
+def day_comes_first(language: str) -> bool | None:
+    """How a feed in this language means 05/03/2024. English without a country does not say."""
+    code = language.lower().replace("_", "-")
+    return None if code in ("", "en", "en-ca") else code != "en-us"

@@ -1,0 +1,123 @@
+"""JSON Feed 1 and 1.1. A value of the wrong type counts as missing."""
+
+import json
+import re
+from typing import Any
+
+from streams.feeds.dates import parse_date
+from streams.feeds.parsing import fields
+from streams.feeds.parsing.limits import MAX_DEPTH, MAX_NODES, NotAFeed, PastLimit, check_items
+from streams.records import Document, Item
+from streams.text.markup import plain_title
+
+Object = dict[str, Any]
+
+_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*[{\]])')
+_START_AFTER_JUNK = re.compile(r'\{\s*"version"\s*:\s*"https?:\\?/\\?/jsonfeed\.org')
+_FEED_TAG = re.compile(r"<(?:rss|feed|rdf)", re.IGNORECASE)
+_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{},]', re.DOTALL)
+_UNSAFE = re.compile("[\0\ud800-\udfff]")
+# Numbers stay as written: ids are often numbers.
+_DECODER = json.JSONDecoder(strict=False, parse_int=str, parse_float=str)
+
+
+def read_json_feed(text: str, url: str) -> Document | None:
+    """None when the text is not JSON at all."""
+    if _START.match(text):
+        text = text.lstrip()
+    elif (start := _START_AFTER_JUNK.search(text, 0, 4096)) and not _FEED_TAG.search(text, 0, start.start()):
+        text = text[start.start() :]
+    else:
+        return None
+    feed, cut_off = _load(text)
+    entries = feed.get("items") if isinstance(feed, dict) else None
+    declared = isinstance(feed, dict) and "jsonfeed.org" in _text(feed, "version")
+    if declared and entries is None and not cut_off:
+        entries = []
+    if not isinstance(entries, list) or not (declared or _resembles_a_feed(feed, entries)):
+        raise NotAFeed("JSON, but not a JSON Feed")
+    check_items(len(entries))
+    link = fields.absolute(_text(feed, "home_page_url"), fields.fetch_base(url))
+    base = fields.fetch_base(url or fields.absolute(_text(feed, "feed_url"), "")) or link
+    language, author = fields.language(_text(feed, "language")), _author(feed)
+    return Document(
+        items=[_item(entry, base, language, author) for entry in entries if isinstance(entry, dict)],
+        title=fields.label(_text(feed, "title")),
+        link=link,
+        language=language,
+        cut_off=cut_off,
+    )
+
+
+def _resembles_a_feed(feed: Object, entries: list[Any]) -> bool:
+    """Many interfaces answer with "items", so without a version it takes JSON Feed's own keys."""
+    keys = {"content_html", "content_text", "date_published"}
+    return "feed_url" in feed or any(isinstance(entry, dict) and keys & entry.keys() for entry in entries)
+
+
+def _load(text: str) -> tuple[Any, bool]:
+    """The value, and whether it had to be closed after its last complete item."""
+    if text.count("{") + text.count("[") > MAX_DEPTH or text.count(",") > MAX_NODES:
+        _end_of_last_item(text)  # for its limits
+    try:
+        return _DECODER.raw_decode(text)[0], False
+    except json.JSONDecodeError as error:
+        reason = f"broken JSON at line {error.lineno}, column {error.colno}"
+        try:
+            return _DECODER.raw_decode(text[: _end_of_last_item(text[: error.pos])] + "]}")[0], True
+        except json.JSONDecodeError:
+            raise NotAFeed(reason) from None
+
+
+def _end_of_last_item(text: str) -> int:
+    depth = end = values = 0
+    for token in _TOKEN.finditer(text):
+        mark = text[token.start()]
+        if mark in "[{":
+            depth += 1
+        elif mark in "]}":
+            depth -= 1
+            end = token.end() if depth == 2 and mark == "}" else end
+            if depth <= 0:
+                break
+        values += 1
+        if depth > MAX_DEPTH:
+            raise PastLimit(f"nested more than {MAX_DEPTH} deep")
+        if values > 3 * MAX_NODES:  # a key, a value and a comma
+            raise PastLimit(f"more than {MAX_NODES:,} values")
+    return end
+
+
+def _item(entry: Object, base: str, language: str, author: str) -> Item:
+    guid = _text(entry, "id")
+    link = _text(entry, "url") or _text(entry, "external_url") or (guid if guid.startswith(fields.WEB) else "")
+    html = fields.with_absolute_links(_text(entry, "content_html"), base)
+    tags = entry.get("tags")
+    return Item(
+        guid=guid,
+        title=plain_title(_text(entry, "title")),
+        description=fields.as_html(_text(entry, "summary")) or html or fields.as_html(_text(entry, "content_text")),
+        link=fields.absolute(link, base),
+        published=parse_date(_text(entry, "date_published")) or parse_date(_text(entry, "date_modified")),
+        author=_author(entry) or author,
+        categories=fields.categories(map(_clean, tags if isinstance(tags, list) else [tags])),
+        language=fields.language(_text(entry, "language")) or language,
+        extended=any(key.startswith("_") for key in entry),
+    )
+
+
+def _author(owner: Object) -> str:
+    for key in ("authors", "author"):
+        people = owner.get(key)
+        for one in people if isinstance(people, list) else [people]:
+            if name := fields.person(_text(one, "name") if isinstance(one, dict) else _clean(one)):
+                return name
+    return ""
+
+
+def _text(owner: Object, key: str) -> str:
+    return _clean(owner.get(key))
+
+
+def _clean(value: object) -> str:
+    return _UNSAFE.sub("", value).strip() if isinstance(value, str) else ""
