@@ -1,0 +1,181 @@
+"""A namespace's topics on a Kafka cluster: creating them, and looking at what they hold."""
+
+import logging
+import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, NamedTuple
+
+from kafka import KafkaAdminClient, KafkaConsumer, TopicPartition, errors
+from kafka.admin import ConfigResource, OffsetSpec
+
+from streams.errors import Refusal
+from streams.runtime.cluster.settings import KafkaSettings
+
+PATIENCE = 10  # seconds for a broker to answer
+LARGEST_MESSAGE = 16 << 20  # bytes, in the topics that carry whole items
+
+
+class BrokerTrouble(Refusal):
+    """Kafka is down or turned a request away: the same request may succeed later."""
+
+
+class Topic(NamedTuple):
+    id: str  # tells a topic from an earlier one of its name
+    partitions: int
+    replicas: int
+
+
+class Record(NamedTuple):
+    partition: int
+    offset: int
+    time: int
+    value: bytes | None
+
+
+class Broker:
+    def __init__(self, address: str, namespace: str, settings: KafkaSettings) -> None:
+        self.address = address
+        self.settings = settings
+        self.polls, self.ingest, self.items, self.alerts, self.rejected = self.names = [
+            f"{namespace}.{name}" for name in ("polls", "ingest", "items", "alerts", "rejected")
+        ]
+        self.servers = [server.strip() for server in address.split(",")]
+        for server in self.servers:
+            parts = re.fullmatch(r"(?:[\w.-]+|\[[0-9a-fA-F:]+\]):(\d{1,5})", server)
+            if not parts or int(parts[1]) > 65535:
+                raise Refusal(f"the broker {address!r} must be HOST:PORT, or several of them separated by commas")
+        self.options = {"bootstrap_servers": self.servers, "client_id": namespace, **settings.security()}
+        _quieten_clients()
+        with self.translated():
+            self._admin = KafkaAdminClient(**self.client_options(), request_timeout_ms=PATIENCE * 1000)
+
+    def client_options(self) -> dict[str, Any]:
+        """For kafka-python, whose own pause between attempts to reconnect grows to half a minute."""
+        return self.options | {
+            "bootstrap_timeout_ms": PATIENCE * 500,
+            "reconnect_backoff_max_ms": 1000,
+        }
+
+    def topic(self, name: str) -> Topic | None:
+        with self.translated():
+            (found,) = self._admin.describe_topics([name])
+            if found["error_code"] == errors.UnknownTopicOrPartitionError.errno:
+                return None
+            if found["error_code"]:
+                raise errors.for_code(found["error_code"])(name)
+        partitions = found["partitions"]
+        return Topic(str(found.get("topic_id") or ""), len(partitions), len(partitions[0]["replica_nodes"]))
+
+    def create_missing(self, partitions: int) -> None:
+        """A topic that exists is left as it is, so that an operator may create them beforehand."""
+        days = self.settings.retention_days
+        for name in self.names:
+            if self.topic(name):
+                continue
+            configs = {"cleanup.policy": "delete", "retention.ms": str(round(days * 86_400_000) or -1)}
+            if name in (self.polls, self.ingest, self.items):
+                configs["max.message.bytes"] = str(LARGEST_MESSAGE)
+            if name == self.polls:
+                configs["message.timestamp.type"] = "LogAppendTime"  # a clock that no producer can set
+            layout = {
+                "num_partitions": 1 if name in (self.alerts, self.rejected) else partitions,
+                "replication_factor": self.settings.replication or -1,
+                "configs": configs,
+            }
+            with self.translated(), suppress(errors.TopicAlreadyExistsError):
+                self._admin.create_topics({name: layout})
+        with self.translated():
+            self._admin.wait_for_topics(self.names, timeout_ms=3 * PATIENCE * 1000)
+
+    def delete_polls(self) -> None:
+        with self.translated(), suppress(errors.UnknownTopicOrPartitionError):
+            self._admin.delete_topics([self.polls])
+        deadline = time.monotonic() + PATIENCE
+        while self.topic(self.polls):
+            if time.monotonic() > deadline:
+                raise BrokerTrouble(
+                    f"Kafka at {self.address} has not deleted {self.polls}: is a process still using it?"
+                )
+            time.sleep(0.1)
+
+    def trim_polls(self, offsets: dict[int, int]) -> None:
+        """Delete each partition's messages before an offset."""
+        with self.translated():
+            self._admin.delete_records({TopicPartition(self.polls, index): at for index, at in offsets.items()})
+
+    def config(self, name: str, key: str) -> str:
+        with self.translated():
+            found = self._admin.describe_configs([ConfigResource("TOPIC", name, [key])], config_filter="all")
+        return str(found["topic"][name][key]["value"])
+
+    def room(self, name: str) -> int:
+        """How many bytes a message to this topic may hold, less a margin for its key and envelope."""
+        try:
+            limit = min(int(self.config(name, "max.message.bytes")), LARGEST_MESSAGE)
+        except (BrokerTrouble, KeyError):
+            limit = 1 << 20  # Kafka's default, for a user who may not read a topic's settings
+        return limit - limit // 16
+
+    def ranges(self, partitions: int) -> list[range]:
+        """The offsets that the first so many partitions of the polls hold."""
+        places = [TopicPartition(self.polls, index) for index in range(partitions)]
+        with self.translated():
+            starts, ends = (
+                self._admin.list_partition_offsets(dict.fromkeys(places, which))
+                for which in (OffsetSpec.EARLIEST, OffsetSpec.LATEST)
+            )
+        return [range(starts[place].offset, ends[place].offset) for place in places]
+
+    def read(self, wanted: dict[int, range]) -> Iterator[Record]:
+        """Some of the polls, outside any consumer group."""
+        left = {TopicPartition(self.polls, index): offsets for index, offsets in wanted.items() if offsets}
+        if not left:
+            return
+        with self.translated():
+            consumer = KafkaConsumer(**self.client_options(), auto_offset_reset="none", allow_auto_create_topics=False)
+            try:
+                consumer.assign(list(left))
+                for place, offsets in left.items():
+                    consumer.seek(place, offsets.start)
+                while left:
+                    fetched = consumer.poll(timeout_ms=3 * PATIENCE * 1000)
+                    if not fetched:
+                        raise errors.KafkaTimeoutError(f"reading {self.polls}")
+                    for place, records in fetched.items():
+                        offsets = left.get(place, range(0))
+                        for record in records:
+                            if record.offset in offsets:
+                                yield Record(place.partition, record.offset, record.timestamp // 1000, record.value)
+                        if place in left and records[-1].offset + 1 >= offsets.stop:
+                            del left[place]
+                            consumer.pause(place)
+            finally:
+                consumer.close()
+
+    def close(self) -> None:
+        self._admin.close()
+
+    @contextmanager
+    def translated(self) -> Iterator[None]:
+        """Turn kafka-python's errors into one line with a remedy."""
+        try:
+            yield
+        except (errors.SaslAuthenticationFailedError, errors.UnsupportedSaslMechanismError) as error:
+            raise Refusal(
+                f"Kafka at {self.address} refused the login: check sasl_mechanism, username and password in [kafka]"
+            ) from error
+        except (errors.KafkaTimeoutError, errors.KafkaConnectionError, OSError) as error:
+            raise BrokerTrouble(
+                f"cannot reach Kafka at {self.address}: check that it runs, and the TLS and SASL settings in [kafka]"
+            ) from error
+        except errors.KafkaError as error:
+            raise BrokerTrouble(f"Kafka at {self.address} turned a request away: {error}") from error
+
+
+def _quieten_clients() -> None:
+    """They log every attempt to connect, with tracebacks. We say once what went wrong, unless debugging."""
+    debugging = logging.getLogger().isEnabledFor(logging.DEBUG)
+    for name in ("kafka", "aiokafka", "faust", "mode"):
+        logging.getLogger(name).setLevel(logging.INFO if debugging else logging.CRITICAL + 1)
