@@ -1,0 +1,119 @@
+"""The files that a user brings, as one stream of batches in order of time."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
+from datetime import UTC, datetime
+
+from streams.archives.batching import in_batches
+from streams.archives.columns import read_choices
+from streams.archives.lines import check_encoding
+from streams.archives.ordering import OutOfOrder, Sorter, in_one_pass, time_of
+from streams.archives.reading import Reading
+from streams.archives.sources import find_sources
+from streams.archives.times import DAY, UNDATED, DateOrder
+from streams.records import Batch, Row
+
+__all__ = ["Archive", "OutOfOrder"]
+
+# Stragglers are the last few rows, when they follow a gap longer than a year and than all the rows before it.
+LEAST_GAP = 365 * DAY
+MOST_STRAGGLERS = 100
+ROWS_PER_STRAGGLER = 50
+
+
+class Archive:
+    """`paths` are files, folders or "-" for standard input. `on_progress` is told bytes done and bytes in all."""
+
+    def __init__(
+        self,
+        paths: Sequence[str],
+        *,
+        now: int,
+        dates: DateOrder | None = None,
+        encoding: str | None = None,
+        columns: Sequence[str] | None = None,
+        feed: str | None = None,
+        on_progress: Callable[[int, int | None], None] | None = None,
+    ) -> None:
+        sources = find_sources(paths)
+        sizes = [source.size for source in sources]
+        self._size = None if None in sizes else sum(filter(None, sizes))
+        self._done = 0
+        self._now = now
+        self._on_progress = on_progress
+        self._reading = Reading(
+            sources,
+            now,
+            dates=DateOrder(dates) if dates else None,
+            encoding=check_encoding(encoding) if encoding else None,
+            columns=read_choices(columns or ()),
+            feed=(feed or "").strip(),
+        )
+
+    @property
+    def rejected(self) -> int:
+        """How many rows could not be read."""
+        return self._reading.rejected
+
+    def batches(self, *, presume_sorted: bool = False) -> Iterator[Batch]:
+        """All rows from the start. The same rows give the same batches, in whatever order the files hold them.
+
+        `presume_sorted` saves the sorting, and raises `OutOfOrder` if it was needed: start again without it.
+        """
+        self._done = 0
+        with closing(Sorter()) as dated, closing(Sorter()) as undated:
+            groups = _set_aside(self._reading.groups(self._advance), undated)
+            if presume_sorted:
+                ordered = in_one_pass(groups)
+            else:
+                for rows in groups:
+                    dated.add(rows)
+                ordered = dated.groups()
+            yield from in_batches(self._with_ending(ordered, undated))
+
+    def _advance(self, size: int) -> None:
+        self._done += size
+        if self._on_progress:
+            self._on_progress(self._done, self._size)
+
+    def _with_ending(self, groups: Iterable[list[Row]], undated: Sorter) -> Iterator[list[Row]]:
+        """The rows with no believable time come last, at the time of the last row that has one."""
+        tail: list[Row] = []
+        first, count = self._now, 0
+        for rows in groups:
+            first = first if count else rows[0].time
+            count += len(rows)
+            tail += rows
+            yield tail[: -MOST_STRAGGLERS - 1]
+            del tail[: -MOST_STRAGGLERS - 1]
+        for place in range(max(1, len(tail) - count // ROWS_PER_STRAGGLER), len(tail)):
+            if tail[place].time - tail[place - 1].time > max(LEAST_GAP, tail[place - 1].time - first):
+                undated.add(_timed(tail[place:], UNDATED))
+                del tail[place:]
+                break
+        yield tail
+        end = tail[-1].time if tail else self._now
+        count, example = 0, ""
+        for rows in undated.groups():
+            count += len(rows)
+            example = example or f"{(rows[0].title or rows[0].link or rows[0].guid)[:60]!r} of {rows[0].feed}"
+            yield _timed(rows, end)
+        if count:
+            self._reading.warn_once(
+                f"rows whose date is missing, unreadable or too far ahead: {count:,}, such as {example}; "
+                f"they are counted at the archive's end, {datetime.fromtimestamp(end, UTC):%Y-%m-%d}"
+            )
+
+
+def _set_aside(groups: Iterable[list[Row]], undated: Sorter) -> Iterator[list[Row]]:
+    for rows in groups:
+        if UNDATED in map(time_of, rows):
+            undated.add(row for row in rows if row.time == UNDATED)
+            rows = [row for row in rows if row.time != UNDATED]
+        yield rows
+
+
+def _timed(rows: list[Row], time: int) -> list[Row]:
+    for row in rows:
+        row.time = time
+    return rows

@@ -1,0 +1,105 @@
+"""What a file holds is told from its first bytes, never from its name."""
+
+import itertools
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from streams.archives import json_rows, table_rows
+from streams.archives.columns import layout_of
+from streams.archives.feed_files import from_feed
+from streams.archives.lines import Reject, Text, peek
+from streams.archives.rows import RowMaker
+from streams.records import Row
+
+_HEAD = 1 << 18
+_OBJECT_LINE = re.compile(r"^[ \t\x1e]*\{.*\}[ \t,]*$", re.MULTILINE)
+_ARRAY = re.compile(r'\s*\[\s*(?:[{\[\]"]|null|\d+\s*,|$)')
+_JSON_FEED = re.compile(r'"version"\s*:\s*"https?:[\\/]+jsonfeed\.org')
+_WRAPPER = re.compile(r'"(?:items|rows|entries|data|results|records|articles|posts)"\s*:\s*\[(?=\s*[{\]])', re.I)
+_FEED_ROOT = re.compile(r"<(?:\w+:)?(?:rss|feed|RDF)[\s>]")
+_PACKED = {
+    b"PK\x03\x04": "it is a zip file or a workbook; unpack it, or save the sheet as CSV",
+    b"\xd0\xcf\x11\xe0": "it is a workbook; save the sheet as CSV",
+    b"\x28\xb5\x2f\xfd": "it is compressed with zstd; pipe it in from zstdcat",
+    b"PAR1": "it is a Parquet file; export it as JSON Lines or CSV",
+    b"SQLite format 3": "it is an SQLite database; export it as JSON Lines or CSV",
+    b"WARC/": "it is a web archive, which `feedpulse links` reads",
+}
+
+
+class NotAnArchiveError(Exception):
+    """The message says what the file is instead, or what it lacks."""
+
+
+def read_rows(chunks: Iterable[bytes], text: Text, maker: RowMaker, reject: Reject, name: str) -> Iterator[list[Row]]:
+    """A file's rows as they stand in it, a group at a time."""
+    start, chunks = peek(chunks, _HEAD)
+    _refuse_packed(start)
+    head = text.glance(start)
+    if not (opening := head.lstrip()[:1]):
+        return iter(())
+    if opening == "<" or (opening == "{" and _JSON_FEED.search(head)):
+        return _from_feed(chunks, maker, name)
+    blocks = text.blocks(chunks)
+    texts = map(text.decode, blocks)
+    if opening == "{" and (wrapped_at := _wrapped_at(head, maker)):
+        return json_rows.from_stream(texts, maker, reject, wrapped_at)
+    if _is_json_lines(head):
+        return json_rows.from_lines(blocks, text, maker, reject)
+    if opening == "{" or _ARRAY.match(head):
+        return json_rows.from_stream(texts, maker, reject)
+    if header := table_rows.find_header(head, maker.columns):
+        if "feed" not in header.layout and not maker.feed:
+            raise NotAnArchiveError(
+                f"none of the columns on line {header.line} ({', '.join(header.names)[:200]}) is the feed; "
+                "name one with --column feed=NAME, or give all rows one feed with --feed NAME"
+            )
+        return table_rows.from_table(texts, header, maker, reject)
+    if _FEED_ROOT.search(head):
+        return _from_feed(chunks, maker, name)
+    raise NotAnArchiveError(
+        "it is not JSON, a feed, or a table under column names such as feed, title and published; "
+        "add a line of names, or say what they mean with --column FIELD=NAME"
+    )
+
+
+def _refuse_packed(start: bytes) -> None:
+    if start[257:263] in (b"ustar\0", b"ustar "):
+        raise NotAnArchiveError("it is a tar file; unpack it and name the folder")
+    for magic, reason in _PACKED.items():
+        if start.startswith(magic):
+            raise NotAnArchiveError(reason)
+
+
+def _from_feed(chunks: Iterable[bytes], maker: RowMaker, name: str) -> Iterator[list[Row]]:
+    try:
+        return iter([from_feed(chunks, maker, name)])
+    except ValueError as error:
+        raise NotAnArchiveError(str(error)) from error
+
+
+def _is_json_lines(head: str) -> bool:
+    """An object on a line of its own, perhaps after comments or bad rows, and not within something larger."""
+    lines = list(itertools.islice(filter(str.strip, re.split("[\r\n]+", head, maxsplit=200)), 50))
+    first = lines[0].strip()
+    if first == "{" or (first.startswith("[") and not first.endswith("]")):
+        return False
+    return any(line.startswith(("{", "\x1e")) and _OBJECT_LINE.match(line) for line in lines) and not (
+        first[0] not in "{[" and table_rows.find_header(lines[0], {})
+    )
+
+
+def _wrapped_at(head: str, maker: RowMaker) -> int:
+    """Where the rows begin in one object such as {"count": 2, "items": [...]}, or 0."""
+    if (found := _WRAPPER.search(head)) and "\n{" not in head[: found.end()].lstrip():
+        with suppress(ValueError):
+            wrapper, end = json_rows.first_value(head[: found.end()] + "]}")
+            if isinstance(wrapper, dict) and end > found.end():
+                layout = layout_of(list(wrapper), maker.columns)
+                # A row of JSON Lines may have such a key too, but then more rows follow it.
+                if "feed" not in layout or not re.search(r"\}\s*\n\{", head):
+                    feeds = [list(wrapper.values())[place] for place in layout.get("feed", [])]
+                    maker.feed = maker.feed or next((feed for feed in feeds if isinstance(feed, str)), "")
+                    return found.end()
+    return 0

@@ -1,0 +1,192 @@
+"""Rows from JSON Lines, a JSON array, or objects printed one after another."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from typing import Annotated
+
+import msgspec
+import numpy as np
+
+from streams.archives.lines import LONGEST_ROW, TOO_LONG, Reject, Text
+from streams.archives.rows import RowMaker, categories_of, feed_of
+from streams.archives.times import stream_time
+from streams.records import Row
+from streams.text.markup import plain_title
+
+_GROUP = 1_000
+_PLACEHOLDERS_END = 1_010_000_000  # early 2002; whether an earlier date is real is for the date parser to say
+_Instant = Annotated[datetime, msgspec.Meta(tz=True)]
+
+
+class _Tidy(msgspec.Struct, forbid_unknown_fields=True, gc=False):
+    """A row just as the manual gives it. Any other takes the lenient path, with the same result."""
+
+    feed: Annotated[str, msgspec.Meta(min_length=1)]
+    guid: str = ""
+    title: str = ""
+    description: str = ""
+    link: str = ""
+    published: _Instant | None = None
+    seen: _Instant | None = None
+    author: str = ""
+    categories: list[str] | None = None
+    language: str = ""
+    extended: bool = False
+    mixed: bool = False
+
+
+_decode_tidy = msgspec.json.Decoder(_Tidy).decode_lines
+_decode_any = msgspec.json.Decoder().decode
+_lenient = json.JSONDecoder(strict=False, parse_constant=lambda name: None)  # raw tabs, NaN, lone surrogates
+_BETWEEN = re.compile(r"[\s,\[\]\ufeff\x1e]*")
+_NEXT_OBJECT = re.compile(r'(?:\}\s*,?|\n)\s*(?=\{\s*")')
+
+
+def from_lines(blocks: Iterable[bytes], text: Text, maker: RowMaker, reject: Reject) -> Iterator[list[Row]]:
+    """A block of tidy rows is decoded in one call."""
+    first_line = 1
+    within_long_line = False
+    for block in blocks:
+        if within_long_line:
+            block = block[block.find(b"\n") :] if b"\n" in block else b""
+            within_long_line = not block
+        if len(block) > LONGEST_ROW and not block.endswith((b"\n", b"\r")):
+            within_long_line = True
+        rows = None if maker.columns or len(block) > LONGEST_ROW else _tidy_rows(block, maker.now)
+        if rows is None:
+            rows = _line_by_line(block, first_line, text, maker, reject)
+        first_line += int(np.count_nonzero(np.frombuffer(block, np.uint8) == 10)) or block.count(b"\r")
+        yield rows
+
+
+def _tidy_rows(lines: bytes, now: int) -> list[Row] | None:
+    try:
+        records = _decode_tidy(lines)
+    except (ValueError, RecursionError):
+        return None
+    rows = []
+    for record in records:
+        published = int(record.published.timestamp()) if record.published else None
+        seen = int(record.seen.timestamp()) if record.seen else None
+        if published is not None and seen is None and _PLACEHOLDERS_END < published <= now:
+            time = published
+        elif min((time for time in (published, seen) if time is not None), default=0) > _PLACEHOLDERS_END:
+            time = stream_time(published, seen, now)
+        else:
+            return None
+        if not (feed := record.feed.strip()):
+            return None
+        rows.append(
+            Row(
+                guid=record.guid.strip(),
+                title=plain_title(record.title),
+                description=record.description.strip(),
+                link=record.link.strip(),
+                published=published,
+                author=record.author.strip(),
+                categories=categories_of(record.categories) if record.categories else (),
+                language=record.language.strip(),
+                extended=record.extended,
+                mixed=record.mixed,
+                feed=feed_of(feed),
+                time=time,
+            )
+        )
+    return rows
+
+
+def _line_by_line(block: bytes, first_line: int, text: Text, maker: RowMaker, reject: Reject) -> list[Row]:
+    rows: list[Row] = []
+    for number, line in enumerate(text.decode(block).split("\n" if b"\n" in block else "\r"), first_line):
+        try:
+            if len(line) > LONGEST_ROW:
+                raise ValueError(TOO_LONG)
+            rows += map(maker.from_object, _values(line))
+        except ValueError as error:
+            reject(number, str(error))
+    return rows
+
+
+def _values(line: str) -> Iterator[object]:
+    """Usually one. Files joined with no line break between them leave two on a line."""
+    line = line.strip(" \t\r\x1a\x1e\ufeff").removesuffix(",")
+    if line.startswith(("#", "//")):
+        return
+    while line := line.lstrip():
+        value, end = first_value(line)
+        yield value
+        line = line[end:].lstrip("\ufeff")
+
+
+def first_value(text: str) -> tuple[object, int]:
+    """The JSON value at the start of the text, and where it ends."""
+    try:
+        try:
+            return _decode_any(text), len(text)
+        except ValueError:
+            return _lenient.raw_decode(text)
+    except (ValueError, RecursionError) as error:
+        raise ValueError(_reason(error)) from error
+
+
+def from_stream(texts: Iterable[str], maker: RowMaker, reject: Reject, wrapped_at: int = 0) -> Iterator[list[Row]]:
+    """Values separated by commas or white space. With `wrapped_at`, those of the one array that opens there."""
+    rows = []
+    for line, value in _stream_values(texts, reject, wrapped_at):
+        try:
+            rows.append(maker.from_object(value))
+        except ValueError as error:
+            reject(line, str(error))
+        if len(rows) >= _GROUP:
+            yield rows
+            rows = []
+    yield rows
+
+
+def _stream_values(texts: Iterable[str], reject: Reject, wrapped_at: int) -> Iterator[tuple[int, object]]:
+    more = iter(texts)
+    buffer, at = "", wrapped_at
+    line, counted = 1, 0
+    lost = False  # after an error, until the next object starts
+    last = False
+    while not last:
+        addition = next(more, None)
+        last = addition is None
+        done = min(at, len(buffer))
+        line += buffer.count("\n", counted, done)
+        buffer, at, counted = buffer[done:] + (addition or ""), at - done, 0
+        while at < len(buffer):
+            if lost:
+                found = _NEXT_OBJECT.search(buffer, at)
+                at, lost = (found.end(), False) if found else (max(at, len(buffer) - 200), True)
+                if lost:
+                    break
+            gap = _BETWEEN.match(buffer, at)
+            assert gap
+            if wrapped_at and "]" in gap[0]:
+                return
+            if (at := gap.end()) == len(buffer):
+                break
+            line, counted = line + buffer.count("\n", counted, at), at
+            try:
+                value, at = _lenient.raw_decode(buffer, at)
+            except (ValueError, RecursionError) as error:
+                unfinished = _ran_out(error, len(buffer))
+                if unfinished and not last and len(buffer) - at <= LONGEST_ROW:
+                    break
+                reject(line, TOO_LONG if unfinished and not last else _reason(error))
+                at, lost = at + 1, True
+            else:
+                yield line, value
+
+
+def _ran_out(error: Exception, size: int) -> bool:
+    return isinstance(error, json.JSONDecodeError) and (error.msg.startswith("Unterminated") or error.pos > size - 12)
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, json.JSONDecodeError):
+        return f"it is not JSON ({error.msg.removesuffix(' at').removesuffix(' starting').lower()})"
+    return "it is nested too deeply" if isinstance(error, RecursionError) else "it holds a number that is too long"

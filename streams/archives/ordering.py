@@ -1,0 +1,142 @@
+"""Rows in the one order that does not depend on the file: by time, then by content, without exact repeats."""
+
+import heapq
+import itertools
+import struct
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from operator import attrgetter, eq
+from typing import IO
+
+import msgspec
+from isal import igzip_lib
+
+from streams.archives.sources import temporary_file, temporary_space
+from streams.records import Row
+
+time_of = attrgetter("time")
+
+WINDOW = 2_000  # a single pass puts right a row that comes up to so many rows late
+MOST_HELD = 50_000  # a single pass holds all the rows of one second
+RUN_BYTES = 48 << 20
+BLOCK_BYTES = 1 << 17
+MOST_RUNS = 128  # merging holds a block of each
+
+_encode = msgspec.msgpack.Encoder().encode
+_decode = msgspec.msgpack.Decoder(Row).decode
+_decode_block = msgspec.msgpack.Decoder(list[bytes]).decode
+_NUMBER = struct.Struct(">Q")
+_TIME_OFFSET = 1 << 62  # times before 1970 must sort as bytes too
+
+
+class OutOfOrder(Exception):
+    """The rows cannot be put in order in a single pass."""
+
+
+def in_one_pass(groups: Iterable[list[Row]]) -> Iterator[list[Row]]:
+    """Order rows that are sorted by time already, or nearly."""
+    held: list[Row] = []
+    released = None
+    for group in groups:
+        held += group
+        if len(held) < 3 * WINDOW:
+            continue
+        held.sort(key=time_of)
+        if released is not None and held[0].time <= released:
+            raise OutOfOrder
+        if cut := bisect_left(held, held[-WINDOW].time, key=time_of):
+            released = held[cut - 1].time
+            yield _break_ties(held[:cut])
+            del held[:cut]
+        elif len(held) > MOST_HELD:
+            raise OutOfOrder
+    held.sort(key=time_of)
+    if held:
+        if released is not None and held[0].time <= released:
+            raise OutOfOrder
+        yield _break_ties(held)
+
+
+def _break_ties(rows: list[Row]) -> list[Row]:
+    times = list(map(time_of, rows))
+    ordered: list[Row] = []
+    done = 0
+    for start in itertools.compress(itertools.count(), map(eq, times, times[1:])):
+        if start >= done:
+            end = bisect_left(times, times[start] + 1, start)
+            tied = {_encode(row): row for row in rows[start:end]}
+            ordered += rows[done:start]
+            ordered += map(tied.__getitem__, sorted(tied))
+            done = end
+    return ordered + rows[done:]
+
+
+class Sorter:
+    """An external merge sort. A record is a row's time and then its encoding, so records sort as plain bytes."""
+
+    def __init__(self) -> None:
+        self._records: list[bytes] = []
+        self._size = 0
+        self._levels: list[list[IO[bytes]]] = []  # a run of one level is MOST_RUNS runs of the level before
+
+    def add(self, rows: Iterable[Row]) -> None:
+        records = [_NUMBER.pack(row.time + _TIME_OFFSET) + _encode(row) for row in rows]
+        self._records += records
+        self._size += sum(map(len, records)) + 50 * len(records)  # with what Python adds to each
+        if self._size >= RUN_BYTES:
+            self._spill()
+
+    def groups(self) -> Iterator[list[Row]]:
+        """All the rows added, in order."""
+        if self._levels:
+            self._spill()
+        self._records.sort()
+        merged = heapq.merge(self._records, *(_read_run(run) for level in self._levels for run in level))
+        distinct = (record for record, _ in itertools.groupby(merged))
+        for block in _in_blocks(distinct):
+            yield [_decode(record[_NUMBER.size :]) for record in block]
+
+    def close(self) -> None:
+        for run in itertools.chain.from_iterable(self._levels):
+            run.close()
+
+    def _spill(self) -> None:
+        self._records.sort()
+        run = _write_run(self._records)
+        self._records, self._size = [], 0
+        for level in self._levels:
+            level.append(run)
+            if len(level) < MOST_RUNS:
+                return
+            run = _write_run(heapq.merge(*map(_read_run, level)))
+            level.clear()
+        self._levels.append([run])
+
+
+def _in_blocks(records: Iterable[bytes]) -> Iterator[list[bytes]]:
+    block: list[bytes] = []
+    size = 0
+    for record in records:
+        block.append(record)
+        size += len(record)
+        if size >= BLOCK_BYTES:
+            yield block
+            block, size = [], 0
+    if block:
+        yield block
+
+
+def _write_run(records: Iterable[bytes]) -> IO[bytes]:
+    run = temporary_file()
+    with temporary_space():
+        for block in _in_blocks(records):
+            packed = igzip_lib.compress(_encode(block), level=1)
+            run.write(_NUMBER.pack(len(packed)) + packed)
+        run.seek(0)
+    return run
+
+
+def _read_run(run: IO[bytes]) -> Iterator[bytes]:
+    with run:
+        while length := run.read(_NUMBER.size):
+            yield from _decode_block(igzip_lib.decompress(run.read(*_NUMBER.unpack(length))))

@@ -1,0 +1,136 @@
+"""The rows of several files as they stand in them, and an account of those that cannot be read."""
+
+import logging
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+
+from streams.archives.formats import NotAnArchiveError, read_rows
+from streams.archives.lines import Text
+from streams.archives.rows import RowMaker
+from streams.archives.sources import DamagedError, Source
+from streams.archives.times import DateOrder, customary_order
+from streams.errors import Refusal
+from streams.records import Row
+
+log = logging.getLogger(__name__)
+
+MOST_WARNINGS = 20
+MOST_BAD_AT_START = 100_000  # a file that opens with so many unreadable rows is not an archive
+
+
+class Reading:
+    """Each pass meets the same faults in the same order, so only those beyond the passes before it are news."""
+
+    def __init__(
+        self,
+        sources: Sequence[Source],
+        now: int,
+        *,
+        dates: DateOrder | None,
+        encoding: str | None,
+        columns: Mapping[str, str],
+        feed: str,
+    ) -> None:
+        self.rejected = 0
+        self._sources = sources
+        self._now, self._dates, self._encoding, self._columns, self._feed = now, dates, encoding, columns, feed
+        self._proofs: dict[Source, dict[DateOrder, str]] = {}
+        self._warned: set[str] = set()
+        self._met = 0
+
+    def groups(self, on_read: Callable[[int], None]) -> Iterator[list[Row]]:
+        self._met = 0
+        passed_over = []
+        for source in self._sources:
+            try:
+                yield from self._read(source, on_read)
+            except NotAnArchiveError as error:
+                passed_over.append(f"cannot read {source.name}: {error}")
+                if source.named or len(passed_over) == len(self._sources):
+                    raise Refusal(passed_over[0 if not source.named else -1]) from error
+                if len(passed_over) <= MOST_WARNINGS:
+                    self.warn_once(f"passed over {source.name}: {error}")
+        if self.rejected > MOST_WARNINGS:
+            self.warn_once(f"{self.rejected:,} rows could not be read; the first {MOST_WARNINGS} are listed above")
+
+    def warn_once(self, message: str) -> None:
+        if message not in self._warned:
+            self._warned.add(message)
+            log.warning("%s", message)
+
+    def _read(self, source: Source, on_read: Callable[[int], None]) -> Iterator[list[Row]]:
+        text = Text(self._encoding)
+        maker = RowMaker(self._now, partial(self._settle, source), self._columns, self._feed)
+        faults: list[tuple[int, str]] = []  # held back until a readable row shows that this is an archive
+        readable = False
+        damage: list[str] = []
+        chunks = _until_damaged(source.chunks(on_read), damage)
+        for rows in read_rows(chunks, text, maker, lambda line, reason: faults.append((line, reason)), source.name):
+            if readable := readable or bool(rows):
+                for line, reason in faults:
+                    self._reject(f"{source.name}, line {line}: skipped because {reason}")
+                faults.clear()
+                yield rows
+            elif len(faults) > MOST_BAD_AT_START:
+                break
+        if not readable and (faults or damage):
+            raise NotAnArchiveError(damage[0] if damage else _no_rows(*faults[0]))
+        if damage:
+            self.warn_once(f"{source.name}: {damage[0]}; the rows before that point are used")
+        if text.guessed:
+            self.warn_once(f"{source.name} is not UTF-8 and was read as {text.guessed}; --encoding names another")
+
+    def _reject(self, message: str) -> None:
+        self._met += 1
+        if self._met > self.rejected:
+            self.rejected = self._met
+            if self.rejected <= MOST_WARNINGS:
+                log.warning("%s", message)
+
+    def _settle(self, source: Source, date: str, proven: DateOrder | None) -> DateOrder:
+        """A date such as 01/02/2024 follows the dates of its file that can be read only one way, else of all files."""
+        if order := proven or self._dates:
+            return order
+        proofs = self._proofs_in(source)
+        if not proofs:
+            for other in self._sources:
+                proofs.update(self._proofs_in(other))
+        if len(proofs) == 1:
+            return next(iter(proofs))
+        if order := customary_order(date):
+            return order
+        doubt = "other dates go both ways ({!r}, {!r})".format(*proofs.values()) if proofs else "no other date tells"
+        raise Refusal(
+            f"{source.name}: the date {date[:40]!r} could have its day or its month first, and {doubt}; "
+            "settle it with --dates day-first or --dates month-first"
+        )
+
+    def _proofs_in(self, source: Source) -> dict[DateOrder, str]:
+        """The whole file is searched, so that the order of its rows cannot matter."""
+        if source not in self._proofs:
+            proofs = self._proofs[source] = {}
+
+            def note(date: str, proven: DateOrder | None) -> DateOrder:
+                if proven:
+                    proofs.setdefault(proven, date[:40])
+                return proven or DateOrder.DAY_FIRST
+
+            maker = RowMaker(self._now, note, self._columns, self._feed)
+            chunks = _until_damaged(source.chunks(), [])
+            with suppress(NotAnArchiveError):
+                for _ in read_rows(chunks, Text(self._encoding), maker, lambda line, reason: None, source.name):
+                    pass
+        return self._proofs[source]
+
+
+def _until_damaged(chunks: Iterator[bytes], damage: list[str]) -> Iterator[bytes]:
+    try:
+        yield from chunks
+    except DamagedError as error:
+        damage.append(str(error))
+
+
+def _no_rows(line: int, reason: str) -> str:
+    remedy = "; name its column with --column feed=NAME, or give one with --feed NAME" if "no feed" in reason else ""
+    return f"no row is readable (line {line}: {reason}){remedy}"
