@@ -1,0 +1,1 @@
+"""Fetching feeds: politely, within limits, and at the right moment."""

@@ -1,0 +1,41 @@
+"""From a site's address to its feed."""
+
+import contextlib
+
+from lxml import etree
+from yarl import URL
+
+from streams.feeds.polling.client import web_address
+from streams.feeds.polling.failure import FetchFailed
+
+FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/feed+json", "application/rdf+xml")
+VAGUE_TYPES = ("application/json", "application/xml", "text/xml")
+USUAL_PATHS = ("feed", "feed.xml", "rss.xml", "atom.xml", "index.xml")
+MOST_LINKS = 3
+MOST_BYTES = 1 << 20
+
+
+def announced_feeds(page: bytes, url: URL) -> list[URL]:
+    """The feeds that an HTML page links to, likeliest first."""
+    root = etree.fromstring(page[:MOST_BYTES] + b"<p>", etree.HTMLParser(no_network=True))
+    if root is None:
+        return []
+    if (base := root.find(".//base[@href]")) is not None:
+        with contextlib.suppress(FetchFailed):
+            url = web_address(base.get("href", ""), url)
+    ranked = []
+    for link in root.iter("link", "a"):
+        relations = link.get("rel", "").lower().split()
+        kind = link.get("type", "").partition(";")[0].strip().lower()
+        href = link.get("href", "").strip()
+        if href and (kind in FEED_TYPES or "feed" in relations or (kind in VAGUE_TYPES and "alternate" in relations)):
+            of_comments = "comments" in f"{href} {link.get('title', '')}".lower()
+            with contextlib.suppress(FetchFailed):
+                ranked.append(((kind in VAGUE_TYPES, of_comments), web_address(href, url)))
+    ranked.sort(key=lambda entry: entry[0])
+    return list(dict.fromkeys(address for _, address in ranked))[:MOST_LINKS]
+
+
+def usual_feeds(url: URL) -> list[URL]:
+    """Where a site that announces no feed tends to keep one. A single page is not a site."""
+    return [url.join(URL(path)) for path in USUAL_PATHS] if url.path.endswith("/") and not url.query else []

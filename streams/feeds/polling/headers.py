@@ -1,0 +1,49 @@
+"""What a response's headers ask of us."""
+
+import re
+from collections.abc import Mapping
+from datetime import UTC
+from email.utils import parsedate_to_datetime
+
+LONGEST_RETRY_AFTER = 7 * 86_400
+LONGEST_VALIDATOR = 1024
+
+_SECONDS = re.compile(r"[0-9]+(\.[0-9]+)?")
+_MAX_AGE = re.compile(r'(?:^|[,;\s])max-age\s*=\s*"?([0-9]+)')
+
+
+def retry_after(headers: Mapping[str, str], now: float) -> float:
+    """Seconds to stay away, from either form of Retry-After."""
+    text = headers.get("Retry-After", "").strip()
+    return min(float(text) if _SECONDS.fullmatch(text) else _until(text, headers, now), LONGEST_RETRY_AFTER)
+
+
+def fresh_for(headers: Mapping[str, str], now: float) -> float:
+    """Seconds for which the answer says it will stay current, from Cache-Control or else Expires."""
+    control = headers.get("Cache-Control", "").lower()
+    if "no-cache" in control or "no-store" in control:
+        return 0
+    max_age = _MAX_AGE.search(control)
+    lifetime = float(max_age[1]) if max_age else _until(headers.get("Expires", ""), headers, now)
+    age = headers.get("Age", "").strip()
+    return max(0, lifetime - (float(age) if _SECONDS.fullmatch(age) else 0))
+
+
+def validator(headers: Mapping[str, str], name: str) -> str:
+    """An ETag or Last-Modified exactly as sent, or nothing if it could not be sent back exactly."""
+    text = headers.get(name, "")
+    return text if len(text) <= LONGEST_VALIDATOR and text.isprintable() else ""
+
+
+def _until(date: str, headers: Mapping[str, str], now: float) -> float:
+    """Measured by the server's own clock when it tells the time, as ours may disagree."""
+    moment = _moment(date)
+    return 0 if moment is None else max(0, moment - (_moment(headers.get("Date", "")) or now))
+
+
+def _moment(date: str) -> float | None:
+    try:
+        parsed = parsedate_to_datetime(date)
+        return parsed.replace(tzinfo=parsed.tzinfo or UTC).timestamp()
+    except (ValueError, OverflowError):
+        return None

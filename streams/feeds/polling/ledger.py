@@ -1,0 +1,86 @@
+"""The poller's dealings with the store, kept off the event loop."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from typing import TypeVar
+
+import msgspec
+
+from streams.errors import Refusal
+from streams.feeds.polling import bookmark
+from streams.feeds.polling.bookmark import TABLE, Bookmark
+from streams.feeds.polling.schedule import Outlook
+from streams.feeds.polling.settings import Polling
+from streams.feeds.roster import Roster
+from streams.records import Listing
+from streams.store.base import Store
+from streams.store.state import read_feeds
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+
+class Ledger:
+    """Once started, polling outlives an outage of the store: a bookmark not yet saved only risks a repeated fetch."""
+
+    def __init__(self, store: Store, settings: Polling) -> None:
+        self._store, self._settings = store, settings
+        self._roster = Roster(store)
+        self._version: object = None
+        self._unsaved: dict[str, Bookmark | None] = {}
+        self._failing = False
+
+    async def load(self) -> tuple[dict[str, Listing], dict[str, Bookmark]]:
+        """This poller's share of the feed list and of the bookmarks."""
+        return await asyncio.to_thread(lambda: (self._listings(), self._bookmarks()))
+
+    async def edited_list(self) -> dict[str, Listing] | None:
+        """The share of the feed list, if the list has changed since it was last read."""
+        return await self._try(lambda: self._listings() if self._roster.version() != self._version else None)
+
+    async def outlooks(self, feeds: list[str]) -> dict[str, Outlook]:
+        """The pace of those feeds that the analysis knows."""
+        records = await self._try(lambda: read_feeds(self._store, feeds))
+        return {feed: record.pace for feed, record in (records or {}).items()}
+
+    def note(self, feed: str, mark: Bookmark | None) -> None:
+        """Have the next `save` store a bookmark, or with None delete it."""
+        self._unsaved[feed] = mark
+
+    async def save(self) -> None:
+        marks, self._unsaved = self._unsaved, {}
+        if marks and not await self._try(lambda: self._write(marks)):
+            self._unsaved = marks | self._unsaved
+
+    def _write(self, marks: dict[str, Bookmark | None]) -> bool:
+        self._store.write({TABLE: {feed: bookmark.encode(mark) if mark else None for feed, mark in marks.items()}})
+        return True
+
+    def _listings(self) -> dict[str, Listing]:
+        version = self._roster.version()  # first, so that an edit in between is seen next time
+        listings = {feed: entry for feed, entry in self._roster.listings().items() if self._settings.owns(feed)}
+        self._version = version
+        return listings
+
+    def _bookmarks(self) -> dict[str, Bookmark]:
+        marks = {}
+        for feed, stored in self._store.scan(TABLE).items():
+            if self._settings.owns(feed):
+                try:
+                    marks[feed] = bookmark.decode(stored)
+                except msgspec.DecodeError:
+                    log.warning("the polling state of %s is unreadable, so it will be fetched afresh", feed)
+                    marks[feed] = Bookmark()
+        return marks
+
+    async def _try(self, action: Callable[[], T]) -> T | None:
+        try:
+            result = await asyncio.to_thread(action)
+        except Refusal as refusal:
+            if not self._failing:
+                log.warning("%s; polling goes on", refusal)
+            self._failing = True
+            return None
+        self._failing = False
+        return result

@@ -1,0 +1,186 @@
+"""The loop that fetches the listed feeds as they fall due, and sends what came of it."""
+
+import asyncio
+import contextlib
+import copy
+import logging
+import time
+from collections.abc import Awaitable, Callable
+
+from streams.addresses import domain_of, host_of
+from streams.errors import Refusal
+from streams.feeds.polling.body import Allowance
+from streams.feeds.polling.bookmark import Bookmark
+from streams.feeds.polling.changes import digest
+from streams.feeds.polling.client import Client
+from streams.feeds.polling.ledger import Ledger
+from streams.feeds.polling.outgoing import Outgoing
+from streams.feeds.polling.schedule import DAY, Scheduler
+from streams.feeds.polling.settings import Polling
+from streams.feeds.polling.turns import Turns
+from streams.feeds.polling.visit import Visit
+from streams.records import Batch, Listing, Poll
+from streams.store.base import Store
+
+__all__ = ["Poller", "Polling"]
+
+log = logging.getLogger(__name__)
+
+LARGE_BODIES = 2  # held at once
+LINGER = 0.5  # seconds for which a poll waits for others to share its batch
+LIST_CHECK = 0.5  # seconds between looks at the feed list's version
+CATCH_UP = 3  # a backlog is worked off at this many times the usual pace,
+LEAST_PACE = 25  # or at this many polls a second if that is more
+DOMAIN_PAUSE = 10, 600  # least and most seconds for which one 429 rests the whole domain
+
+
+class Poller:
+    """`send` must return only once its batch is durable. With `interval`, feeds are polled at that fixed period."""
+
+    def __init__(
+        self,
+        store: Store,
+        send: Callable[[Batch], Awaitable[None]],
+        settings: Polling,
+        *,
+        interval: float | None = None,
+    ) -> None:
+        if interval is not None and not 0 < interval < 1e9:
+            raise Refusal(f"--interval must be a positive number of seconds, not {interval:g}")
+        self._send, self._settings, self._interval = send, settings, interval
+        self._ledger = Ledger(store, settings)
+        self._scheduler = Scheduler(settings, interval)
+        self._turns = Turns(settings.domain_connections, settings.domain_rate)
+        self._outgoing = Outgoing(min(LINGER, interval / 5) if interval else LINGER)
+        self._listings: dict[str, Listing] = {}
+        self._bookmarks: dict[str, Bookmark] = {}
+        self._away: dict[str, Bookmark] = {}  # working copies, from the start of a fetch until its poll is durable
+        self._connections = asyncio.Semaphore(settings.connections)
+        self._large_bodies = asyncio.Semaphore(LARGE_BODIES)
+        self._turns_changed = asyncio.Event()
+
+    async def run(self) -> None:
+        """Poll until cancelled. An error from `send` ends the run."""
+        listings, self._bookmarks = await self._ledger.load()
+        for bookmark in self._bookmarks.values():
+            self._scheduler.budget.reweigh(0, bookmark.weight)
+        await self._adopt(listings)
+        client = Client(self._settings)
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                tasks.create_task(self._dispatch(client, tasks))
+                tasks.create_task(self._deliver())
+                tasks.create_task(self._follow_list())
+        except ExceptionGroup as errors:
+            raise errors.exceptions[0] from None
+        finally:
+            await client.close()
+
+    async def _follow_list(self) -> None:
+        while True:
+            await asyncio.sleep(LIST_CHECK)
+            if (listings := await self._ledger.edited_list()) is not None:
+                await self._adopt(listings)
+
+    async def _adopt(self, listings: dict[str, Listing]) -> None:
+        before, self._listings = self._listings, listings
+        edited = [feed for feed, entry in listings.items() if feed not in before or before[feed].url != entry.url]
+        for count, feed in enumerate([*(self._bookmarks.keys() - listings.keys()), *edited], 1):
+            if feed not in self._away:
+                self._book(feed)
+            if count % 1000 == 0:
+                await asyncio.sleep(0)
+
+    def _book(self, feed: str) -> None:
+        """Bring a feed that is not being fetched into line with the list, and give it its next turn."""
+        listing, bookmark = self._listings.get(feed), self._bookmarks.get(feed)
+        self._turns.cancel(feed)
+        if bookmark and (listing is None or bookmark.listed != digest(listing.url)):
+            self._scheduler.budget.reweigh(self._bookmarks.pop(feed).weight, 0)
+            if listing is None:
+                self._outgoing.unlist(feed)
+        if listing is None:
+            return
+        if feed not in self._bookmarks:
+            self._bookmarks[feed] = Bookmark(listed=digest(listing.url), due=time.time())
+            # Stored before its first poll is sent, so that its removal is noticed even after a crash.
+            self._ledger.note(feed, self._bookmarks[feed])
+        bookmark = self._bookmarks[feed]
+        if not bookmark.gone:
+            due = self._scheduler.resume(bookmark, time.time())
+            self._turns.book(feed, domain_of(host_of(bookmark.address or listing.url)), due)
+            self._turns_changed.set()
+
+    async def _dispatch(self, client: Client, tasks: asyncio.TaskGroup) -> None:
+        paced_until = 0.0
+        while True:
+            await self._connections.acquire()
+            await self._outgoing.room()
+            feed, domain = await self._next_turn()
+            self._away[feed] = copy.copy(self._bookmarks[feed])
+            tasks.create_task(self._poll(client, feed, self._listings[feed], domain))
+            usual = len(self._listings) / (self._interval or DAY / self._settings.budget)
+            paced_until = max(paced_until, time.monotonic()) + 1 / max(LEAST_PACE, CATCH_UP * usual)
+            if (ahead := paced_until - time.monotonic()) > 0.5:
+                await asyncio.sleep(ahead - 0.25)
+
+    async def _next_turn(self) -> tuple[str, str]:
+        while not (turn := self._turns.take(time.time())) or turn[0] not in self._listings:
+            if turn:  # removed by an edit that is still being applied
+                self._turns.finish(*turn, time.time())
+                continue
+            self._turns_changed.clear()
+            with contextlib.suppress(TimeoutError):
+                # At least once a second, since timers stand still while a laptop sleeps.
+                async with asyncio.timeout(min(self._turns.next_time() - time.time(), 1)):
+                    await self._turns_changed.wait()
+        return turn
+
+    async def _poll(self, client: Client, feed: str, listing: Listing, domain: str) -> None:
+        visit = Visit(client, self._settings, feed, listing.url, self._away[feed])
+        allowance = Allowance(self._large_bodies, self._settings.timeout)
+        poll = await visit.poll(allowance)
+        poll.listing = Listing(
+            url=feed, title=listing.title, groups=listing.groups, source_type=listing.source_type, labels=listing.labels
+        )
+        pause = 0.0
+        if visit.failure and visit.failure.throttled:
+            pause = min(max(visit.failure.retry_after, DOMAIN_PAUSE[0]), DOMAIN_PAUSE[1])
+        self._turns.finish(feed, domain, time.time(), pause)
+        self._turns_changed.set()
+        self._report(poll)
+        self._outgoing.add(poll, visit.size)
+        await self._outgoing.room()  # holding our places meanwhile is what bounds memory
+        allowance.release()
+        self._connections.release()
+
+    def _report(self, poll: Poll) -> None:
+        if poll.failure and self._away[poll.feed].failures == 1:
+            log.warning("%s: %s", poll.feed, poll.reason)
+        elif not poll.failure and self._bookmarks[poll.feed].failures:
+            log.info("%s is back", poll.feed)
+
+    async def _deliver(self) -> None:
+        while True:
+            batch = await self._outgoing.take()
+            await self._ledger.save()
+            await self._plan(batch.polls)
+            await self._send(batch)
+            self._outgoing.sent()
+            for control in batch.controls:
+                if control.feed not in self._bookmarks:  # type: ignore[union-attr]
+                    self._ledger.note(control.feed, None)  # type: ignore[union-attr]
+            for poll in batch.polls:
+                self._bookmarks[poll.feed] = bookmark = self._away.pop(poll.feed)
+                self._ledger.note(poll.feed, bookmark)
+                self._book(poll.feed)
+            del batch
+            await self._ledger.save()
+
+    async def _plan(self, polls: list[Poll]) -> None:
+        wanted = [] if self._interval else [poll.feed for poll in polls if not poll.failure]
+        outlooks = await self._ledger.outlooks(wanted) if wanted else {}
+        for poll in polls:
+            bookmark = self._away[poll.feed]
+            self._scheduler.plan(bookmark, time.time() if poll.failure else bookmark.polled, outlooks.get(poll.feed))
+            poll.next_poll = None if bookmark.gone else int(bookmark.due)

@@ -1,0 +1,56 @@
+"""The [polling] settings."""
+
+import re
+from typing import Annotated
+
+from msgspec import Meta, field
+from xxhash import xxh3_64_intdigest
+
+from streams.addresses import domain_of, host_of
+from streams.settings import Section
+
+Positive = Annotated[float, Meta(gt=0, le=1e9)]
+Count = Annotated[int, Meta(gt=0)]
+
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+
+
+class Polling(Section, frozen=True):
+    """How often, how hard and through what to poll. Times are seconds."""
+
+    table = "polling"
+
+    budget: Positive = 24  # polls per feed per day, averaged over the list
+    shortest: Positive = 300
+    longest: Positive = 86_400
+    connections: Count = 100
+    domain_connections: Count = 4
+    domain_rate: Positive = 2  # requests a second
+    timeout: Positive = 30
+    max_megabytes: Positive = 32
+    max_redirects: Annotated[int, Meta(ge=0)] = 10
+    contact: str = ""  # an address for publishers to write to, sent in the User-Agent
+    proxy: str = ""
+    headers: dict[str, dict[str, str]] = field(default_factory=dict)  # by feed or by host
+    share: str = "1/1"
+
+    def __post_init__(self) -> None:
+        if self.shortest > self.longest:
+            raise ValueError("`shortest` must not exceed `longest`")
+        share = re.fullmatch(r"([0-9]+)/([0-9]+)", self.share)
+        if not share or not 1 <= int(share[1]) <= int(share[2]):
+            raise ValueError(f'`share` must look like "2/4", the second of four pollers, not {self.share!r}')
+        if self.proxy and not (self.proxy.startswith(("http://", "https://")) and host_of(self.proxy)):
+            raise ValueError("`proxy` must be an http or https address")
+        if not self.contact.isprintable():
+            raise ValueError("`contact` must be one line of text")
+        for headers in self.headers.values():
+            if not all(_HEADER_NAME.fullmatch(name) and value.isprintable() for name, value in headers.items()):
+                raise ValueError("`headers` must hold HTTP header names, each with one line of text")
+
+    def owns(self, feed: str) -> bool:
+        """Whether a feed falls in this poller's share. All feeds of a domain fall in the same one."""
+        if self.share == "1/1":
+            return True
+        mine, pollers = map(int, self.share.split("/"))
+        return xxh3_64_intdigest(domain_of(host_of(feed)).encode()) % pollers == mine - 1

@@ -1,0 +1,179 @@
+"""One poll of one feed: from its bookmark to a `Poll`, and the bookmark as it should be afterwards."""
+
+import asyncio
+import logging
+import time
+from functools import partial
+
+from xxhash import xxh3_64_intdigest
+from yarl import URL
+
+from streams.addresses import host_of
+from streams.feeds.ids import feed_id
+from streams.feeds.parsing import NotAFeed, PastLimit, parse
+from streams.feeds.polling.body import Allowance
+from streams.feeds.polling.bookmark import Bookmark
+from streams.feeds.polling.changes import digest, note_poll
+from streams.feeds.polling.client import Answer, Client, Place, basic_authorization, web_address
+from streams.feeds.polling.discovery import announced_feeds, usual_feeds
+from streams.feeds.polling.failure import FetchFailed
+from streams.feeds.polling.headers import fresh_for, validator
+from streams.feeds.polling.settings import Polling
+from streams.records import Document, Poll
+
+log = logging.getLogger(__name__)
+
+# Some servers say "not modified" whatever has happened, so now and then we ask for the document outright.
+RECHECK_AFTER_POLLS = 100
+RECHECK_AFTER_SECONDS = 7 * 86_400
+RETRACE_EVERY = 4  # failures of a moved feed, after which its listed address is asked again
+GUESS_EVERY = 10  # failures of a site, after which the usual feed paths are tried again
+PARSED_IN_PLACE = 1 << 18  # bytes; a larger document would hold up the event loop
+
+
+class Visit:
+    """Changes `bookmark` in place. Afterwards `size` is the bytes read and `failure` what went wrong, if anything."""
+
+    def __init__(self, client: Client, settings: Polling, feed: str, listed: str, bookmark: Bookmark) -> None:
+        self._client, self._settings = client, settings
+        self._feed, self._listed, self._bookmark = feed, listed, bookmark
+        self._conditional = False
+        self.size = 0
+        self.failure: FetchFailed | None = None
+
+    async def poll(self, allowance: Allowance) -> Poll:
+        """Whatever the server does, the result is a poll. Its time is for the sender to stamp."""
+        try:
+            async with allowance.timeout:
+                poll = await self._fetch(allowance)
+        except FetchFailed as failure:
+            poll = self._failed(failure)
+        except TimeoutError:
+            poll = self._failed(FetchFailed("unreachable", f"timed out after {self._settings.timeout:g} s"))
+        except Exception as error:  # one feed must never stop the rest
+            log.debug("unexpected error in polling %s", self._feed, exc_info=True)
+            poll = self._failed(FetchFailed("unreadable", f"could not be read ({type(error).__name__})"))
+        if self._bookmark.address:
+            poll.moved_to = feed_id(self._bookmark.address)
+        return poll
+
+    async def _fetch(self, allowance: Allowance) -> Poll:
+        bookmark = self._bookmark
+        retrace = bookmark.failures % RETRACE_EVERY == RETRACE_EVERY - 1
+        at_listed = retrace or not bookmark.address
+        place = Place(web_address(self._listed)) if at_listed else Place(URL(bookmark.address), bookmark.guarded)
+        answer = await self._client.get(place, self._headers, allowance)
+        try:
+            return await self._read(answer)
+        except FetchFailed as failure:
+            # A feed that has turned into a page is broken, and whatever that page announces is another feed.
+            is_site = at_listed and (bookmark.discovered or not bookmark.polled)
+            if failure.kind == "unreadable" and is_site and (poll := await self._discover(answer, allowance)):
+                return poll
+            raise
+
+    async def _discover(self, page: Answer, allowance: Allowance) -> Poll | None:
+        announced = await asyncio.to_thread(announced_feeds, page.body or b"", page.url)
+        guessed = usual_feeds(page.url) if not announced and self._bookmark.failures % GUESS_EVERY == 0 else []
+        failures = []
+        for url in announced + guessed:
+            try:
+                poll = await self._read(await self._client.get(Place(url, page.public), self._headers, allowance))
+            except FetchFailed as failure:
+                if failure.retry_after or failure.throttled:
+                    raise
+                failures.append(failure)
+            else:
+                self._bookmark.discovered = True
+                return poll
+        if announced:
+            kind = "missing" if failures[0].kind == "gone" else failures[0].kind
+            raise FetchFailed(kind, f"the feed that this page announces: {failures[0]}")
+        return None
+
+    def _headers(self, url: URL) -> dict[str, str]:
+        bookmark, headers = self._bookmark, {}
+        listed = web_address(self._listed)
+        if _same_server(listed, url):
+            given = self._settings.headers
+            headers = basic_authorization(listed) | given.get(host_of(self._feed), {}) | given.get(self._feed, {})
+        self._conditional = bool(
+            (bookmark.etag or bookmark.modified)
+            and bookmark.validates == _resource(url)
+            and not bookmark.false_304s
+            and bookmark.not_modified < RECHECK_AFTER_POLLS
+            and time.time() - bookmark.downloaded < RECHECK_AFTER_SECONDS
+        )
+        if self._conditional and bookmark.etag:
+            headers["If-None-Match"] = bookmark.etag
+        if self._conditional and bookmark.modified:
+            headers["If-Modified-Since"] = bookmark.modified
+        return headers
+
+    async def _read(self, answer: Answer) -> Poll:
+        """Raises before it changes the bookmark, so validators and moves are only ever those of a readable feed."""
+        bookmark, document = self._bookmark, None
+        if answer.body is None and not self._conditional:
+            raise FetchFailed("server", "HTTP 304 Not Modified, though we have no copy to compare")
+        if answer.body is not None and (body := xxh3_64_intdigest(answer.body)) != bookmark.body:
+            document = await _parse(answer, answer.body)
+            bookmark.body, bookmark.ttl, self.size = body, document.ttl or 0, len(answer.body)
+
+        now = time.time()
+        new_items = note_poll(bookmark, document, now)
+        if answer.body is None:
+            bookmark.not_modified += 1
+        else:
+            self._note_validators(answer, new_items, now)
+        moved = answer.home.url != web_address(self._listed)
+        bookmark.address, bookmark.guarded = (str(answer.home.url), answer.home.guarded) if moved else ("", False)
+        bookmark.polled, bookmark.fresh_for = now, fresh_for(answer.headers, now)
+        bookmark.failures, bookmark.failing_since, bookmark.retry_at = 0, 0, 0
+        return Poll(feed=self._feed, time=0, outcome="unchanged" if document is None else "changed", document=document)
+
+    def _note_validators(self, answer: Answer, new_items: bool, now: float) -> None:
+        bookmark = self._bookmark
+        etag, modified = validator(answer.headers, "ETag"), validator(answer.headers, "Last-Modified")
+        if not answer.whole:  # they would vouch for the part we did not get
+            etag = modified = ""
+        if new_items and not self._conditional:
+            # New items under an old validator: asked conditionally, this server would have hidden them.
+            bookmark.false_304s = etag == bookmark.etag if etag else bool(modified) and modified == bookmark.modified
+        bookmark.etag, bookmark.modified, bookmark.validates = etag, modified, _resource(answer.url)
+        bookmark.downloaded, bookmark.not_modified = now, 0
+
+    def _failed(self, failure: FetchFailed) -> Poll:
+        bookmark, now = self._bookmark, time.time()
+        self.failure = failure.with_traceback(None)
+        bookmark.failures += 1
+        bookmark.failing_since = bookmark.failing_since or now
+        bookmark.retry_at = now + failure.retry_after if failure.retry_after else 0
+        bookmark.gone = failure.kind == "gone"
+        return Poll(feed=self._feed, time=0, outcome="failed", failure=failure.kind, reason=str(failure))
+
+
+async def _parse(answer: Answer, body: bytes) -> Document:
+    # Relative links must not inherit the address's secrets.
+    url, content_type = feed_id(str(answer.url)), answer.headers.get("Content-Type", "")
+    read = partial(parse, body, url=url, content_type=content_type, max_bytes=len(body))
+    try:
+        document = read() if len(body) <= PARSED_IN_PLACE else await asyncio.to_thread(read)
+    except PastLimit as error:
+        raise FetchFailed("refused", str(error)) from None
+    except NotAFeed as error:
+        if not answer.whole:
+            raise FetchFailed("unreachable", "the download broke off") from None
+        raise FetchFailed("unreadable", str(error)) from None
+    document.cut_off |= not answer.whole
+    return document
+
+
+def _same_server(listed: URL, url: URL) -> bool:
+    """Credentials go only where they were meant to go, or to the same host over TLS."""
+    ends = (listed.scheme, listed.port), (url.scheme, url.port)
+    return listed.raw_host == url.raw_host and (ends[0] == ends[1] or ends == (("http", 80), ("https", 443)))
+
+
+def _resource(url: URL) -> int:
+    """Leaves out the query, which a redirect to a signed address changes every time."""
+    return digest(f"{url.raw_host}:{url.port}{url.raw_path}")
