@@ -101,7 +101,7 @@ def _time_of_day(clock: re.Match[str]) -> int:
 
 
 def _offset(sign: str, hours: str, minutes: str) -> int:
-    if len(hours) == 2 and int(hours) > 23 or int(minutes) > 59:
+    if int(hours) > 23 or int(minutes) > 59:
         raise ValueError("no such offset")
     return (int(hours) * 3600 + int(minutes) * 60) * (-1 if sign == "-" else 1)
 

@@ -4,13 +4,13 @@ import csv
 import io
 import logging
 import re
-import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from streams.errors import Refusal
+from streams.feeds.files import read_file
 from streams.feeds.ids import feed_id, web_address
 from streams.feeds.opml import is_opml, read_opml, write_opml
 from streams.feeds.parsing import NotAFeed
@@ -73,18 +73,9 @@ def _names_a_file(source: str) -> bool:
 
 
 def _read(source: str) -> str:
-    try:
-        if source == "-":
-            body = sys.stdin.buffer.read(MAX_BYTES + 1)
-        else:
-            with Path(source).open("rb") as file:
-                body = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise Refusal(f"cannot read {source}: {error.strerror}") from error
-    if len(body) > MAX_BYTES:
-        raise Refusal(f"{source}: a feed list may have at most {MAX_BYTES:,} bytes")
-    if body.startswith((b"PK\3\4", b"\x1f\x8b", b"\xd0\xcf\x11\xe0")):
-        raise Refusal(f"{source} is a workbook or a compressed file: save it as CSV, OPML or text")
+    body = read_file(source, MAX_BYTES)
+    if body.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
+        raise Refusal(f"{source} is a workbook or a zip file: save it as CSV, OPML or text")
     text = decode(body)
     if not is_opml(text) and re.match(r"\s*<(?:\?xml|!doctype|html|rss|feed|rdf)", text, re.IGNORECASE):
         raise Refusal(f"{source} is a feed or a page, not a list of feeds: give its address instead")

@@ -70,8 +70,8 @@ def _load(text: str) -> tuple[Any, bool]:
 
 
 def _end_of_last_item(text: str) -> int:
-    depth = end = values = 0
-    for token in _TOKEN.finditer(text):
+    depth = end = 0
+    for tokens, token in enumerate(_TOKEN.finditer(text)):
         mark = text[token.start()]
         if mark in "[{":
             depth += 1
@@ -80,10 +80,9 @@ def _end_of_last_item(text: str) -> int:
             end = token.end() if depth == 2 and mark == "}" else end
             if depth <= 0:
                 break
-        values += 1
         if depth > MAX_DEPTH:
             raise PastLimit(f"nested more than {MAX_DEPTH} deep")
-        if values > 3 * MAX_NODES:  # a key, a value and a comma
+        if tokens > 3 * MAX_NODES:  # a key, a value and a comma
             raise PastLimit(f"more than {MAX_NODES:,} values")
     return end
 

@@ -1,0 +1,77 @@
+"""`feedpulse parse`: what the parser makes of saved feeds."""
+
+import sys
+import time
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from streams.cli.app import FILES, app
+from streams.cli.terminal import printable
+from streams.errors import Refusal
+
+if TYPE_CHECKING:
+    from streams.records import Document, Item
+
+
+@app.command(rich_help_panel=FILES, epilog="Example: feedpulse parse --polls monday.xml tuesday.xml")
+def parse(
+    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Saved feeds; - is standard input.")],
+    polls: Annotated[
+        bool, typer.Option("--polls", help="The files are successive polls of one feed: print only new items.")
+    ] = False,
+    url: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Where the feed came from, for relative links.", show_default=False)
+    ] = "",
+) -> None:
+    """Print the items of RSS, Atom or JSON Feed files, one JSON object a line."""
+    from streams.cli.json_text import json_text
+    from streams.feeds.identity import Known
+
+    known = Known()
+    unreadable = 0
+    for number, file in enumerate(files, 1):
+        try:
+            document = _read(file, url)
+        except Refusal as refusal:
+            unreadable += 1
+            _warn(f"poll {number} skipped: {refusal}" if polls else str(refusal))
+            continue
+        if document.cut_off:
+            _warn(f"{file}: cut off; only its complete items are read")
+        for item in known.new_items(document.items) if polls else document.items:
+            line = json_text(_row(item) | ({"poll": number} if polls else {}))
+            sys.stdout.buffer.write(f"{line}\n".encode())
+    if unreadable and not polls:
+        raise typer.Exit(1)
+
+
+def _read(file: str, url: str) -> "Document":
+    from streams.feeds import parsing
+    from streams.feeds.files import read_file
+
+    if "://" in file:
+        raise Refusal("`parse` reads files, not addresses: save the feed first, or use `feedpulse watch`")
+    try:
+        return parsing.parse(read_file(file, parsing.MAX_BYTES), url=url)
+    except parsing.NotAFeed as error:
+        raise Refusal(f"{file}: {error}") from error
+
+
+def _row(item: "Item") -> dict[str, object]:
+    from streams.text.markup import plain_text
+
+    return {
+        "title": item.title,
+        "description": plain_text(item.description),
+        "link": item.link or None,
+        "published": None if item.published is None else time.strftime("%FT%TZ", time.gmtime(item.published)),
+        "guid": item.guid or None,
+        "author": item.author or None,
+        "categories": item.categories,
+        "language": item.language or None,
+    }
+
+
+def _warn(message: str) -> None:
+    print(f"feedpulse: {printable(message)}", file=sys.stderr)
