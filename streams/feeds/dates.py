@@ -15,7 +15,10 @@ _EARLIEST = int(datetime(1905, 1, 1, tzinfo=UTC).timestamp())
 _LATEST = int(datetime(2200, 1, 1, tzinfo=UTC).timestamp())
 _ENDS_OF_TIME = (2**31 - 1, 2**32 - 1)
 
-_RFC_822 = re.compile(r"(?:\w\w\w, )?(\d\d? \w\w\w \d{4}) ([01]\d|2[0-3]):([0-5]\d):([0-5]\d) ([+-]\d{4}|[A-Z]{1,4})")
+_RFC_822_DAY = re.compile(r"(?:\w\w\w, )?(\d\d? \w\w\w \d{4})")
+_RFC_822_ZONE = re.compile(r"([+-])(\d\d)(\d\d)|([A-Z]{1,4})")
+_MINUTES = {f"{hour:02}:{minute:02}": hour * 3600 + minute * 60 for hour in range(24) for minute in range(60)}
+_SECONDS = {f":{second:02}": second for second in range(60)} | {"": 0}
 _UNIX = re.compile(r"(\d{9,10})(?:\.\d+)?|(\d{10})(?:\d{3}){1,3}")
 _COMPACT = re.compile(r"^(\d{4})(\d\d)(\d\d)(?:[t ]?(\d\d)(\d\d)(\d\d)?)?(?![\d:])")
 _CLOCK = re.compile(
@@ -36,32 +39,28 @@ def parse_date(text: str, *, day_first: bool | None = None) -> int | None:
     if len(text) > _LONGEST:
         return None
     try:
-        time = _usual(text)
-        if time is None:
-            time = _unusual(text, day_first)
-    except (ValueError, OverflowError):
-        return None
-    return time if _EARLIEST <= time < _LATEST and abs(time) > _DAY and time not in _ENDS_OF_TIME else None
-
-
-def _usual(text: str) -> int | None:
-    """RFC 822 and ISO 8601, which are nearly all dates."""
-    try:
-        if match := _RFC_822.fullmatch(text):
-            day, hour, minute, second, zone = match.groups()
-            return _midnight_in(day, zone) + int(hour) * 3600 + int(minute) * 60 + int(second)
         if text[4:5] == "-" and text[10:11] in "T ":
             moment = datetime.fromisoformat(text)
-            return int((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() // 1)
+            time = int((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() // 1)
+        else:
+            day, clock, zone = text.rsplit(" ", 2)
+            time = _rfc_822_midnight(day, zone) + _MINUTES[clock[:5]] + _SECONDS[clock[5:]]
     except (ValueError, KeyError):
-        pass
-    return None
+        try:
+            time = _unusual(text, day_first)
+        except (ValueError, OverflowError):
+            return None
+    return time if (_DAY < time < _LATEST or _EARLIEST <= time < -_DAY) and time not in _ENDS_OF_TIME else None
 
 
 @lru_cache(maxsize=8192)
-def _midnight_in(day: str, zone: str) -> int:
-    offset = _offset(zone[0], zone[1:3], zone[3:]) if zone[0] in "+-" else OFFSETS[zone.lower()]
-    return (_calendar_day(day.lower(), None).toordinal() - _EPOCH) * _DAY - offset
+def _rfc_822_midnight(before: str, after: str) -> int:
+    """From what stands either side of the time of day, which few of a feed's items differ in."""
+    day, zone = _RFC_822_DAY.fullmatch(before), _RFC_822_ZONE.fullmatch(after)
+    if not day or not zone:
+        raise ValueError("not RFC 822")
+    offset = OFFSETS[zone[4].lower()] if zone[4] else _offset(zone[1], zone[2], zone[3])
+    return (_calendar_day(day[1].lower(), None).toordinal() - _EPOCH) * _DAY - offset
 
 
 def _unusual(text: str, day_first: bool | None) -> int:

@@ -10,9 +10,10 @@ _PARAMETER = re.compile(r"(?<=[?&;#])([^=&;#?]+)=([^&;#]+)")
 _SECRET_NAME = re.compile(
     r"token|secret|passw|passphrase|signature|credential|authoriz|authentic"
     r"|(?:api|access|auth|private|feed|rss|user|app|pass|license|subscription)key"
-    r"|(?<![a-z])(?:key|o?auth|pass|pwd?|sig|jwt|hmac|hash|session|sessionid|sid|feed(?==[0-9a-f]{32}))(?![a-z])"
+    r"|(?<![a-z])(?:key|o?auth|pass|pwd?|sig|jwt|hmac|hash|session|sessionid)(?![a-z])"
 )
-_HIDDEN = re.compile(r"~[0-9a-f]{8}")
+_SECRET_FEED = re.compile(r"feed=[0-9a-f]{32,}")  # Reddit's private feeds
+_NO_SECRET = re.compile(r"~[0-9a-f]{8}|yes|no|true|false|[01]")  # hidden already, or a switch
 _READER_SCHEME = re.compile(r"^(?:feed|itpc|pcast|podcast):(?://)?", re.IGNORECASE)
 _BARE_HOST = re.compile(r"(?:(?:[\w-]+\.)+[^\W\d_]{2,}|localhost|\d+(?:\.\d+){3})(?::\d+)?(?:[/?]|$)")
 
@@ -27,8 +28,8 @@ def feed_id(url: str) -> str:
 def _hidden(parameter: re.Match[str]) -> str:
     name, value = parameter.groups()
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", unquote(name)).lower()
-    secret = _SECRET_NAME.search(words) or (words == "feed" and _SECRET_NAME.match(f"feed={value}"))
-    if not secret or _HIDDEN.fullmatch(value):
+    secret = _SECRET_NAME.search(words) or _SECRET_FEED.fullmatch(parameter[0])
+    if not secret or _NO_SECRET.fullmatch(value):
         return parameter[0]
     return f"{name}=~{sha256(value.encode(errors='replace')).hexdigest()[:8]}"
 

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from streams.feeds.parsing.limits import NotAFeed
-from streams.feeds.parsing.tree import local_name, read_tree
+from streams.feeds.parsing.names import local_name
+from streams.feeds.parsing.tree import read_tree
 from streams.records import Listing
 from streams.text.markup import collapse, plain_title
 
@@ -21,7 +22,7 @@ def is_opml(text: str) -> bool:
 def read_opml(text: str) -> Iterator[tuple[str, Listing]]:
     """Each outline that has a feed's address, with its place. It is in the group of every folder around it."""
     start = _ROOT.search(text)
-    root, cut_off = read_tree(text[start.start() if start else 0 :])
+    root, cut_off = read_tree(text[start.start() if start else 0 :].encode())
     found = list(_listings(root, ()))
     if cut_off and not found:
         raise NotAFeed("cut off before its first feed")

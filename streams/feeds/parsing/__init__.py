@@ -1,6 +1,9 @@
 """Bytes to a document: RSS, Atom and JSON Feed as publishers really serve them."""
 
-from streams.feeds.parsing.encoding import decode
+import codecs
+import contextlib
+
+from streams.feeds.parsing.encoding import decode, may_be_utf8
 from streams.feeds.parsing.json_feed import read_json_feed
 from streams.feeds.parsing.limits import MAX_BYTES, NotAFeed, PastLimit
 from streams.feeds.parsing.xml_feed import read_xml_feed
@@ -13,6 +16,13 @@ def parse(body: bytes, *, url: str = "", content_type: str = "", max_bytes: int 
     """Read a feed fetched from `url`, or raise `NotAFeed`. The content decides the format, whatever its label."""
     if len(body) > max_bytes:
         raise PastLimit(f"larger than {max_bytes:,} bytes")
-    text = decode(body, content_type)
-    document = read_json_feed(text, url)
-    return read_xml_feed(text, url) if document is None else document
+    if may_be_utf8(body):
+        # The parsers check the encoding as they go, which spares nearly every document a pass of its own.
+        with contextlib.suppress(UnicodeDecodeError):
+            return _read(body.removeprefix(codecs.BOM_UTF8), url)
+    return _read(decode(body, content_type).encode(), url)
+
+
+def _read(utf8: bytes, url: str) -> Document:
+    document = read_json_feed(utf8, url)
+    return read_xml_feed(utf8, url) if document is None else document

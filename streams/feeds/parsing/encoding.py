@@ -11,6 +11,7 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _EBCDIC_DECLARATION = "<?xm".encode("cp037")
+_OTHER_STARTS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, _EBCDIC_DECLARATION)
 _DECLARED = re.compile(rb"""<\?xml[^<>]{0,100}?encoding\s*=\s*["']?\s*([\w.:-]{1,40})""", re.IGNORECASE)
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]{1,40})""", re.IGNORECASE | re.ASCII)
 # Python also has codecs that are no character sets (zlib, punycode, unicode_escape), which a label must not reach.
@@ -39,17 +40,34 @@ _WORDS = re.compile(rb"[^<>\n]+")
 _STRAY = re.compile("[\udc80-\udcff]+")
 # Where most of the text is UTF-8, these begin a character that was cut; other stray bytes are pasted Windows-1252.
 _CUT_CHARACTER = re.compile(rb"[\xc2\xc3\xd0\xd1\xe2]|[\xe0-\xf4][\x80-\xbf]{1,2}")
+_AS_LATIN_1 = {ord(sign): byte for byte in range(128, 160) if (sign := bytes([byte]).decode("cp1252", "ignore"))}
+_DOUBLED = re.compile(f"[ÂÃÅÐâ][\x80-\xbf{''.join(map(chr, _AS_LATIN_1))}]")
 
 
 def decode(body: bytes, content_type: str = "") -> str:
     """The text, with no byte order mark, NUL or lone surrogate. Never fails: a bad byte costs one character."""
-    codec = detect_encoding(body, content_type) if _is_wide(body) or b"\x1b" in body else "utf-8-sig"
+    codec = "utf-8-sig" if may_be_utf8(body) else detect_encoding(body, content_type)
     try:
         text = body.decode(codec)
     except UnicodeDecodeError:
         codec = detect_encoding(body, content_type)
         text = _mend_utf8(body) if codec == "utf-8-sig" else body.decode(codec, "replace")
     return text.replace("\0", "").lstrip("\ufeff")
+
+
+def may_be_utf8(body: bytes) -> bool:
+    """False for the encodings that could pass for valid UTF-8, and for NULs. It does not validate."""
+    return b"\0" not in body and b"\x1b" not in body and not body.startswith(_OTHER_STARTS)
+
+
+def undo_double_encoding(text: str) -> str:
+    """Mend "cafÃ©": UTF-8 that the publisher's own software read as Windows-1252 and encoded again."""
+    if not ("Ã" in text or "Â" in text or "â" in text or "Ð" in text or "Å" in text) or not _DOUBLED.search(text):
+        return text
+    try:
+        return text.translate(_AS_LATIN_1).encode("latin-1").decode()
+    except UnicodeError:
+        return text
 
 
 def detect_encoding(body: bytes, content_type: str = "") -> str:
@@ -69,10 +87,6 @@ def detect_encoding(body: bytes, content_type: str = "") -> str:
         if body.decode(label, "replace").count("\ufffd") * 20 <= bad:
             return label
     return _guess(body)
-
-
-def _is_wide(body: bytes) -> bool:
-    return b"\0" in body[:8] or body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
 
 
 def _wide_encoding(body: bytes) -> str | None:

@@ -1,10 +1,11 @@
 """Tidying that every format's fields share."""
 
 import re
-from collections.abc import Iterable
+from functools import lru_cache
 from html import escape
 from urllib.parse import urljoin
 
+from streams.feeds.parsing.encoding import undo_double_encoding
 from streams.feeds.parsing.limits import MAX_ADDRESS, MAX_CATEGORIES, MAX_LABEL
 from streams.text.markup import decode_entities, plain_title
 
@@ -21,12 +22,14 @@ _MOST_RELATIVE_LINKS = 200
 
 def fetch_base(url: str) -> str:
     """A feed's address as a base for links, which must not inherit its password or token."""
-    return _USER_AND_QUERY.sub("", url)
+    return _USER_AND_QUERY.sub("", url[:MAX_ADDRESS])
 
 
 def absolute(link: str, base: str) -> str:
     """The link resolved against the base, as written if there is none, or "" if it is no address."""
     link = link.strip()
+    if link.startswith(WEB) and len(link) <= MAX_ADDRESS and "\n" not in link and ";" not in link:
+        return link
     if len(link) > MAX_ADDRESS:
         return ""
     if not link.isprintable():
@@ -56,19 +59,25 @@ def as_html(text: str) -> str:
 
 
 def label(text: str) -> str:
-    return plain_title(text[:MAX_LABEL])
+    return _label(text[:MAX_LABEL])
 
 
 def person(text: str) -> str:
     """The name in "desk@example.org (Harbour Desk)" or "Harbour Desk <desk@example.org>"."""
-    text = label(text)
+    text = _label(text[:MAX_LABEL])
     if "@" in text and (match := _MAILBOX_THEN_NAME.fullmatch(text) or _NAME_THEN_MAILBOX.fullmatch(text)):
         return match[1].strip()
     return text
 
 
-def categories(names: Iterable[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(filter(None, map(label, names))))[:MAX_CATEGORIES]
+def categories(names: list[str]) -> tuple[str, ...]:
+    return tuple({found: None for name in names[:MAX_CATEGORIES] if (found := _label(name[:MAX_LABEL]))})
+
+
+@lru_cache(maxsize=4096)
+def _label(text: str) -> str:
+    """Remembered, because a feed's authors and categories recur."""
+    return plain_title(undo_double_encoding(text))
 
 
 def language(text: str) -> str:

@@ -12,21 +12,21 @@ from streams.text.markup import plain_title
 
 Object = dict[str, Any]
 
-_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*[{\]])')
-_START_AFTER_JUNK = re.compile(r'\{\s*"version"\s*:\s*"https?:\\?/\\?/jsonfeed\.org')
-_FEED_TAG = re.compile(r"<(?:rss|feed|rdf)", re.IGNORECASE)
+_START = re.compile(rb'\s*+(?:\{\s*+["}]|\[\s*+[{\]])')
+_START_AFTER_JUNK = re.compile(rb'\{\s*"version"\s*:\s*"https?:\\?/\\?/jsonfeed\.org')
+_FEED_TAG = re.compile(rb"<(?:rss|feed|rdf)", re.IGNORECASE)
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{},]', re.DOTALL)
 _UNSAFE = re.compile("[\0\ud800-\udfff]")
 # Numbers stay as written: ids are often numbers.
 _DECODER = json.JSONDecoder(strict=False, parse_int=str, parse_float=str)
 
 
-def read_json_feed(text: str, url: str) -> Document | None:
+def read_json_feed(utf8: bytes, url: str) -> Document | None:
     """None when the text is not JSON at all."""
-    if _START.match(text):
-        text = text.lstrip()
-    elif (start := _START_AFTER_JUNK.search(text, 0, 4096)) and not _FEED_TAG.search(text, 0, start.start()):
-        text = text[start.start() :]
+    if _START.match(utf8):
+        text = utf8.lstrip().decode()
+    elif (start := _START_AFTER_JUNK.search(utf8, 0, 2048)) and not _FEED_TAG.search(utf8, 0, start.start()):
+        text = utf8[start.start() :].decode()
     else:
         return None
     feed, cut_off = _load(text)
@@ -99,7 +99,7 @@ def _item(entry: Object, base: str, language: str, author: str) -> Item:
         link=fields.absolute(link, base),
         published=parse_date(_text(entry, "date_published")) or parse_date(_text(entry, "date_modified")),
         author=_author(entry) or author,
-        categories=fields.categories(map(_clean, tags if isinstance(tags, list) else [tags])),
+        categories=fields.categories([_clean(tag) for tag in (tags if isinstance(tags, list) else [tags])]),
         language=fields.language(_text(entry, "language")) or language,
         extended=any(key.startswith("_") for key in entry),
     )

@@ -20,10 +20,13 @@ _TOKEN = re.compile(
 )
 # A quote ends a value only before the next attribute or the tag's end: titles hold unescaped quotes.
 _ATTRIBUTE = re.compile(
-    r"""(?<![\w:.-])([\w:.-]++)\s*+=\s*+(?:(["'])(.*?)(?:\2(?=\s*+(?:[\w:.-]++\s*+=|/?\Z))|\Z)|([^\s"']*+))""",
+    r"""(?<![\w:.-])([\w:.-]++)\s*+=\s*+"""
+    r"""(?:(["'])((?:[^<"']++|<[^<>]*+>|(?!\2\s*+(?:[\w:.-]++\s*+=|\Z)).)*+)\2?|([^\s"']*+))""",
     re.DOTALL,
 )
-_TAG_WITH_MARKUP = re.compile(r"""(?:\s*+[\w:.-]++\s*+=\s*+(?:"[^"]{0,4000}+"|'[^']{0,4000}+')){1,16}+\s*+/?(?=>)""")
+# A tag with raw HTML in a value. The bounds keep many failed attempts from adding up.
+_TAG_WITH_MARKUP = re.compile(r"""\s++[\w:.-]++=["'](?:[^<]|<[^<>]*+>)*?["'] ?/?(?=>)""")
+_MOST_TAGS_WITH_MARKUP = 2000
 _SECTION_ENDS = {"![CDATA[": "]]>", "!--": "-->"}
 _ITEMS = frozenset(("item", "entry"))
 _STRUCTURE = _ITEMS | {"channel", "feed", "rss", "rdf"}
@@ -37,7 +40,7 @@ def read_leniently(text: str) -> tuple[Element, bool]:
     text = _CONTROLS.sub("", text).replace("\r\n", "\n")
     last_ends = {start: text.rfind(end) for start, end in _SECTION_ENDS.items()}
     tree = _Builder()
-    position = 0
+    position, attempts = 0, _MOST_TAGS_WITH_MARKUP
     while not tree.finished and (token := _TOKEN.search(text, position)):
         if token.start() > position:
             tree.add_text(decode_entities(text[position : token.start()]))
@@ -51,7 +54,8 @@ def read_leniently(text: str) -> tuple[Element, bool]:
         elif name := token["name"]:
             attributes = token["attributes"]
             if not token["closed"]:
-                whole = _TAG_WITH_MARKUP.match(text, token.end("name"))
+                attempts -= 1
+                whole = attempts > 0 and _TAG_WITH_MARKUP.match(text, token.end("name"), token.end("name") + 8000)
                 if not whole:
                     tree.add_text(decode_entities(token[0]))
                     continue

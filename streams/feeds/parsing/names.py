@@ -32,18 +32,20 @@ _UNDECLARED = {prefix: prefix for prefix in _NAMESPACES.values()} | {"a10": "ato
 _KNOWN = re.compile("|".join(map(re.escape, _NAMESPACES)))
 
 
-class Names(dict[str, str]):
-    """From a tag to its name, within one document. Whatever namespace the root is in counts as the format's own."""
+def local_name(tag: str) -> str:
+    return tag.rpartition("}")[2].lower()
 
-    def __init__(self, root_tag: str) -> None:
-        self._own, _, root = root_tag.lower().removeprefix("{").rpartition("}")
-        self.atom = root in ("feed", "entry")
 
-    def __missing__(self, tag: str) -> str:
-        namespace, _, local = tag.lower().removeprefix("{").rpartition("}")
-        known = _KNOWN.search(namespace)
-        prefix = _NAMESPACES[known[0]] if known else _UNDECLARED.get(namespace, "other")
-        if namespace in ("", self._own) or (self.atom and prefix == "atom"):
-            prefix = "atom" if local in (_ATOM if self.atom else _ATOM_ONLY) else ""
-        name = self[tag] = f"{prefix}:{local}" if prefix else local
-        return name
+def is_atom(root_tag: str) -> bool:
+    return local_name(root_tag) in ("feed", "entry")
+
+
+def name_of(root_tag: str, tag: str) -> str:
+    """Whatever namespace the document's root is in counts as its format's own."""
+    namespace, _, local = tag.lower().removeprefix("{").rpartition("}")
+    known = _KNOWN.search(namespace)
+    prefix = _NAMESPACES[known[0]] if known else _UNDECLARED.get(namespace, "other")
+    atom = is_atom(root_tag)
+    if not namespace or root_tag.lower().startswith(f"{{{namespace}}}") or (atom and prefix == "atom"):
+        prefix = "atom" if local in (_ATOM if atom else _ATOM_ONLY) else ""
+    return f"{prefix}:{local}" if prefix else local

@@ -3,6 +3,7 @@
 Callers cut the text at its root element, so no parser ever sees a DTD: there is no entity to fetch or to expand.
 """
 
+import contextlib
 import re
 from html import escape
 from typing import cast
@@ -12,44 +13,43 @@ from lxml import etree
 
 from streams.feeds.parsing.lenient import read_leniently
 from streams.feeds.parsing.limits import MAX_NODES, PastLimit
+from streams.feeds.parsing.names import local_name
 
 _NODE = re.compile(
-    r"""<(?:!\[CDATA\[.*?(?:\]\]>|\Z)|!--.*?(?:-->|\Z)|\?.*?(?:\?>|\Z)|([^/<](?:[^<>"']++|"[^<"]*+"|'[^<']*+')*+))""",
+    rb"""<(?:!\[CDATA\[.*?(?:\]\]>|\Z)|!--.*?(?:-->|\Z)|\?.*?(?:\?>|\Z)|([^/<](?:[^<>"']++|"[^<"]*+"|'[^<']*+')*+))""",
     re.DOTALL,
 )
+# lxml copies a namespace into the tag of every element in it; the lenient reader shortens a long one.
+_LONG_NAMESPACE = re.compile(rb"""xmlns(?:[^=<>]{200}|[^=<>]*+=(?:\s{200}|\s*+(?:"[^"]{200}|'[^']{200})))""")
 _VOID = frozenset(("br", "hr", "img"))
 
 
-def read_tree(text: str) -> tuple[Element, bool]:
+def read_tree(utf8: bytes) -> tuple[Element, bool]:
     """The root of a text that starts with its tag, and whether the text ended before the root did."""
-    _check_nodes(text)
-    parser = etree.XMLParser(
-        encoding="utf-8",
-        resolve_entities=False,
-        no_network=True,
-        remove_comments=True,
-        remove_pis=True,
-        collect_ids=False,
-    )
-    try:
-        # lxml's elements have the interface of the standard library's.
-        return cast(Element, etree.fromstring(text.encode(), parser)), False
-    except etree.XMLSyntaxError:
-        return read_leniently(text)
+    _check_nodes(utf8)
+    if not _LONG_NAMESPACE.search(utf8, 0, utf8.rfind(b"xmlns") + 1000):
+        parser = etree.XMLParser(
+            encoding="utf-8",
+            resolve_entities=False,
+            no_network=True,
+            remove_comments=True,
+            remove_pis=True,
+            collect_ids=False,
+        )
+        with contextlib.suppress(etree.XMLSyntaxError):
+            # lxml's elements have the interface of the standard library's.
+            return cast(Element, etree.fromstring(utf8, parser)), False
+    return read_leniently(utf8.decode())
 
 
-def _check_nodes(text: str) -> None:
-    if len(text) < 3 * MAX_NODES or text.count("<") + text.count("=") <= MAX_NODES:
+def _check_nodes(utf8: bytes) -> None:
+    if len(utf8) < 3 * MAX_NODES or utf8.count(b"<") + utf8.count(b"=") <= MAX_NODES:
         return
     nodes = 0
-    for match in _NODE.finditer(text):
-        nodes += 1 + (match[1] or "").count("=")
+    for match in _NODE.finditer(utf8):
+        nodes += 1 + (match[1] or b"").count(b"=")
         if nodes > MAX_NODES:
             raise PastLimit(f"more than {MAX_NODES:,} elements and attributes")
-
-
-def local_name(tag: str) -> str:
-    return tag.rpartition("}")[2].lower()
 
 
 def inner_markup(element: Element, *, escaped: bool) -> str:

@@ -3,85 +3,121 @@
 import re
 from xml.etree.ElementTree import Element
 
-from streams.feeds.parsing import fields
+from streams.feeds.parsing import fields, xml_fields
+from streams.feeds.parsing.layout import Layout, layout_of
 from streams.feeds.parsing.limits import MAX_LABEL, NotAFeed, check_items
-from streams.feeds.parsing.names import Names
+from streams.feeds.parsing.names import is_atom, local_name, name_of
 from streams.feeds.parsing.tree import read_tree
-from streams.feeds.parsing.xml_item import BASE, LANG, Children, ItemReader
-from streams.records import Document
+from streams.feeds.parsing.xml_fields import LANG, rebased
+from streams.records import Document, Item
 
 _ROOT = re.compile(
-    r"<(?:!--.*?(?:-->|\Z)|(?:[\w.-]{1,40}:)?(rss|feed|rdf|channel|entry)(?=[\s/>]))", re.IGNORECASE | re.DOTALL
+    rb"<(?:!--.*?(?:-->|\Z)|(?:[\w.-]{1,40}:)?(rss|feed|rdf|channel|entry)(?=[\s/>]))", re.IGNORECASE | re.DOTALL
 )
-_FIRST_TAG = re.compile(r"<([a-zA-Z][\w:.-]{0,40})[\s/>]")
-_PAGE = re.compile(r"<(?:!doctype html|html|head|body)[\s>]", re.IGNORECASE)
+_FIRST_TAG = re.compile(rb"<([a-zA-Z][\w:.-]{0,40})[\s/>]")
+_PAGE = re.compile(rb"<(?:!doctype html|html|head|body)[\s>]", re.IGNORECASE)
+_ABOUT = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}about"
 _ITEMS = ("item", "atom:item", "entry", "atom:entry")
+_WRAPPERS = ("channel", "items", "entries")
 _PERIODS = {"hourly": 3600, "daily": 86_400, "weekly": 604_800, "monthly": 2_592_000, "yearly": 31_536_000}
 
 
-def read_xml_feed(text: str, url: str) -> Document:
-    start = next((match for match in _ROOT.finditer(text) if match[1]), None)
-    if not start or (start[1].lower() == "entry" and _FIRST_TAG.search(text, 0, start.start())):
-        raise NotAFeed(_what_instead(text))
-    root, cut_off = read_tree(text[start.start() :])
-    names = Names(root.tag)
-    channel = next((child for child in root if names[child.tag] in ("channel", "other:channel")), root)
-    entries = [root] if names[root.tag] == "atom:entry" and len(root) else _entries(root, names)
+def read_xml_feed(utf8: bytes, url: str) -> Document:
+    start = next((match for match in _ROOT.finditer(utf8) if match[1]), None)
+    if not start or (start[1].lower() == b"entry" and _FIRST_TAG.search(utf8, 0, start.start())):
+        raise NotAFeed(_what_instead(utf8))
+    root, cut_off = read_tree(utf8[start.start() :])
+    channels = () if is_atom(root.tag) else (child for child in root if local_name(child.tag) == "channel")
+    channel = next(iter(channels), root)
+    entries, head = _entries_and_head(root, channel)
     check_items(len(entries))
-    head = Children(channel, names)
+    layout = layout_of((root.tag, *[child.tag for child in head]))
     if not entries:
-        if _PAGE.search(text, 0, start.start()):
-            raise NotAFeed(_what_instead(text))
+        if _PAGE.search(utf8, 0, start.start()):
+            raise NotAFeed(_what_instead(utf8))
         if cut_off:
             raise NotAFeed("cut off before the end of its first item")
-        if not _describes_a_feed(root, channel, head):
-            raise NotAFeed(f"an XML document with <{start[1]}> but no channel and no items")
+        if channel is root and not (layout.title or layout.guid or "atom" in root.tag.lower()):
+            raise NotAFeed(f"an XML document with <{start[1].decode()}> but no channel and no items")
 
-    base = fields.fetch_base(url)
-    for element in dict.fromkeys((root, channel)):
-        base = fields.absolute(element.get(BASE, ""), base) or base
-    link = fields.absolute(head.link(), base or head.self_link())
+    base = rebased(root, fields.fetch_base(url))
+    base = base if channel is root else rebased(channel, base)
+    link = xml_fields.link(head, layout.link)
     if not base.startswith(fields.WEB):
-        base = fields.absolute(base, link or head.self_link()) or link or head.self_link()
-    language = fields.language(head.text("language", "dc:language") or channel.get(LANG) or root.get(LANG) or "")
-    reader = ItemReader(names, base, language, head.author() if names.atom else "")
+        site = link if link.strip().startswith(fields.WEB) else xml_fields.self_link(head, layout.link)
+        base = fields.absolute(base, site.strip()) or fields.absolute(site, "")
+    language = fields.language(xml_fields.text(head, layout.language) or channel.get(LANG) or root.get(LANG, ""))
+    author = xml_fields.author(head, layout.author) if is_atom(root.tag) else ""
     return Document(
-        items=[reader.read(entry) for entry in entries],
-        title=head.title()[:MAX_LABEL],
-        link=link,
+        items=_items(entries, root.tag, base, language, author),
+        title=xml_fields.title(head, layout.title)[:MAX_LABEL],
+        link=fields.absolute(link, base),
         language=language,
-        categories=head.categories(),
-        ttl=_ttl(head),
+        categories=xml_fields.categories(head, layout.category),
+        ttl=_ttl(head, layout),
         cut_off=cut_off,
     )
 
 
-def _entries(root: Element, names: Names) -> list[Element]:
-    """Items sit in the channel, beside it (RSS 1.0), or in a wrapper such as <items>."""
-    level = [root]
-    found: list[Element] = []
-    for depth in range(3):
-        if found and depth > 1:
-            break
-        children = [child for parent in level for child in parent]
-        found += [child for child in children if names[child.tag] in _ITEMS]
-        level = [child for child in children if names[child.tag] in ("channel", "other:channel", "items", "entries")]
-    return found
+def _entries_and_head(root: Element, channel: Element) -> tuple[list[Element], list[Element]]:
+    """The items, and the channel's other children. Items sit in the channel, beside it (RSS 1.0) or in a wrapper."""
+    if local_name(root.tag) == "entry":
+        return [root] if len(root) else [], []
+    entries: list[Element] = []
+    head: list[Element] = []
+    roles: dict[str, list[Element]] = {}
+    parents = [root]
+    for parent in parents:
+        for child in parent:
+            tag = child.tag
+            if (role := roles.get(tag)) is None:
+                local = local_name(tag)
+                is_item = local in ("item", "entry") and name_of(root.tag, tag) in _ITEMS
+                role = roles[tag] = entries if is_item else parents if local in _WRAPPERS else head
+            if role is not head or parent is channel:
+                role.append(child)
+    return entries, head
 
 
-def _describes_a_feed(root: Element, channel: Element, head: Children) -> bool:
-    if channel is not root:
-        return True
-    if head.names.atom and "atom" in root.tag.lower():
-        return True
-    return any(name in head.first for name in ("title", "atom:title", "atom:id", "atom:updated"))
+def _items(entries: list[Element], root_tag: str, feed_base: str, feed_language: str, feed_author: str) -> list[Item]:
+    """One reader serves both formats, because publishers mix their elements."""
+    day_first = fields.day_comes_first(feed_language)
+    items = []
+    for entry in entries:
+        children = entry[:]
+        layout = layout_of((root_tag, *[child.tag for child in children]))
+        base, language, guid = feed_base, feed_language, xml_fields.text(children, layout.guid)
+        if entry.keys():
+            base, language = rebased(entry, base), fields.language(entry.get(LANG, language))
+            guid = guid or entry.get(_ABOUT, "").strip()
+        if layout.language:
+            language = fields.language(xml_fields.text(children, layout.language)) or language
+        link = xml_fields.link(children, layout.link) or xml_fields.permalink(children, layout.guid, guid)
+        items.append(
+            Item(
+                guid=guid,
+                title=xml_fields.title(children, layout.title),
+                description=xml_fields.description(children, layout.description, base),
+                link=fields.absolute(link, base),
+                published=xml_fields.published(children, layout.date, day_first),
+                author=(xml_fields.author(children, layout.author) if layout.author else "") or feed_author,
+                categories=xml_fields.categories(children, layout.category) if layout.category else (),
+                language=language,
+                extended=layout.extended,
+                mixed=layout.mixed,
+            )
+        )
+    return items
 
 
-def _ttl(head: Children) -> int | None:
-    if minutes := _count(head.text("ttl")):
+def _ttl(head: list[Element], layout: Layout) -> int | None:
+    def text(name: str) -> str:
+        return (head[layout.names.index(name)].text or "").strip().lower() if name in layout.names else ""
+
+    if minutes := _count(text("ttl")):
         return minutes * 60
-    if period := _PERIODS.get(head.text("sy:updateperiod").lower()):
-        return period // (_count(head.text("sy:updatefrequency")) or 1) or None
+    if period := _PERIODS.get(text("sy:updateperiod")):
+        return period // (_count(text("sy:updatefrequency")) or 1) or None
     return None
 
 
@@ -89,11 +125,11 @@ def _count(text: str) -> int:
     return int(text) if text.isdecimal() and len(text) < 8 else 0
 
 
-def _what_instead(text: str) -> str:
-    if not text.strip():
+def _what_instead(utf8: bytes) -> str:
+    if not utf8.strip():
         return "empty"
-    if _PAGE.search(text, 0, 4096):
+    if _PAGE.search(utf8, 0, 4096):
         return "a web page, not a feed"
-    if tag := _FIRST_TAG.search(text, 0, 4096):
-        return f"a document that starts with <{tag[1]}>, not a feed"
+    if tag := _FIRST_TAG.search(utf8, 0, 4096):
+        return f"a document that starts with <{tag[1].decode()}>, not a feed"
     return "neither XML nor JSON"
