@@ -1,0 +1,61 @@
+"""One part of the English vocabulary: its counts now and in earlier weeks, and the names of its top terms."""
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from sketches.census import Census, Snapshot
+from sketches.estimate import Estimate
+from sketches.hashes import Counts, Hashes, find
+from sketches.stored import Column, pack_hashes, unpack_hashes
+
+TOP_TERMS = 250
+
+
+class SavedPart(msgspec.Struct):
+    census: bytes
+    snapshots: dict[str, tuple[bytes, Column, int]]
+    leaders: bytes
+    names: list[str]
+
+
+class Part:
+    def __init__(self, capacity: int | None, saved: SavedPart | None = None) -> None:
+        self.census = Census(capacity) if saved is None else Census.from_bytes(saved.census)
+        self.snapshots: dict[str, Snapshot] = {}  # by week
+        self._leaders: Hashes = np.empty(0, np.uint64)  # ascending
+        self._names: NDArray[np.object_] = np.empty(0, object)
+        if saved is not None:
+            for week, (hashes, counts, bar) in saved.snapshots.items():
+                self.snapshots[week] = Snapshot(unpack_hashes(hashes), counts.unpack(), bar)
+            self._leaders, self._names = unpack_hashes(saved.leaders), np.array(saved.names, object)
+
+    def add(self, hashes: Hashes, counts: Counts, names: NDArray[np.object_]) -> None:
+        self.census.add(hashes, counts)
+        # A term can only join the top when it occurs, so its name is at hand then and no other name need be kept.
+        leading = self.census.held_counts(self._leaders)
+        totals = self.census.held_counts(hashes)
+        rivals = np.flatnonzero(totals >= (leading.min() if len(leading) == TOP_TERMS else 1))
+        rivals = rivals[~find(self._leaders, hashes[rivals])[1]]
+        hashes, names = np.concatenate([self._leaders, hashes[rivals]]), np.concatenate([self._names, names[rivals]])
+        top = np.lexsort((hashes, -np.concatenate([leading, totals[rivals]])))[:TOP_TERMS]
+        top = top[np.argsort(hashes[top])]
+        self._leaders, self._names = hashes[top], names[top]
+
+    def end_week(self, week: str, keep: str | None) -> None:
+        """Take this week's snapshot, and drop all others but one."""
+        self.snapshots = {name: snapshot for name, snapshot in self.snapshots.items() if name == keep}
+        self.snapshots[week] = self.census.snapshot()
+        self.census.follow(*self.snapshots.values())
+
+    def top(self) -> list[tuple[int, str, Estimate]]:
+        """Hash, name and count of the most frequent terms, in no order."""
+        counts = [Estimate(*column) for column in self.census.counts(self._leaders).T.tolist()]
+        return list(zip(self._leaders.tolist(), self._names.tolist(), counts, strict=True))
+
+    def save(self) -> SavedPart:
+        snapshots = {
+            week: (pack_hashes(hashes), Column.pack(counts), bar)
+            for week, (hashes, counts, bar) in self.snapshots.items()
+        }
+        return SavedPart(self.census.to_bytes(), snapshots, pack_hashes(self._leaders), self._names.tolist())
