@@ -135,6 +135,11 @@ class RedisStore:
             names = {key.decode() for key in self._client.scan_iter(f"{prefix}*", count=PAGE)}
         return sorted(name.removeprefix(prefix) for name in names - {self._leases})
 
+    def size(self, table: str) -> int:
+        """The bytes that a table takes up. Its cost grows with the number of keys."""
+        with self._translated():
+            return int(self._client.memory_usage(self._name(table), samples=0) or 0)
+
     def info(self) -> dict[str, Any]:
         """The server's INFO, which hosted services allow where they forbid CONFIG."""
         with self._translated():

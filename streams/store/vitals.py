@@ -10,7 +10,7 @@ WORKERS = "workers"  # by worker
 LOG = "log"
 REJECTS = "rejects"  # by the topic's id and partition
 ENDS = "ends"  # a key of LOG
-SILENCE = 20  # seconds after which a worker is taken for gone
+SILENCE = 15  # seconds after which a worker is taken for gone
 
 
 class Heartbeat(msgspec.Struct):

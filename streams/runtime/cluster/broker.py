@@ -14,6 +14,7 @@ from streams.errors import Refusal
 from streams.runtime.cluster.settings import KafkaSettings
 
 PATIENCE = 10  # seconds for a broker to answer
+SESSION_SECONDS = 7  # after which a silent worker loses its partitions; brokers allow no less than 6 by default
 LARGEST_MESSAGE = 16 << 20  # bytes, in the topics that carry whole items
 
 
@@ -41,6 +42,7 @@ class Broker:
         self.polls, self.ingest, self.items, self.alerts, self.rejected = self.names = [
             f"{namespace}.{name}" for name in ("polls", "ingest", "items", "alerts", "rejected")
         ]
+        self.workers, self.bridges = f"{namespace}.workers", f"{namespace}.bridges"  # consumer groups
         self.servers = [server.strip() for server in address.split(",")]
         for server in self.servers:
             parts = re.fullmatch(r"(?:[\w.-]+|\[[0-9a-fA-F:]+\]):(\d{1,5})", server)
@@ -67,6 +69,11 @@ class Broker:
                 raise errors.for_code(found["error_code"])(name)
         partitions = found["partitions"]
         return Topic(str(found.get("topic_id") or ""), len(partitions), len(partitions[0]["replica_nodes"]))
+
+    def existing(self, name: str) -> Topic:
+        if not (topic := self.topic(name)):
+            raise BrokerTrouble(f"Kafka at {self.address} has no topic {name}")
+        return topic
 
     def create_missing(self, partitions: int) -> None:
         """A topic that exists is left as it is, so that an operator may create them beforehand."""

@@ -1,4 +1,4 @@
-"""How to reach Kafka, and how to lay out a new namespace's topics."""
+"""The [kafka] and [cluster] settings."""
 
 import ssl
 from typing import Annotated, Any, ClassVar, Literal
@@ -8,14 +8,23 @@ from msgspec import Meta
 from streams.errors import Refusal
 from streams.settings import Section
 
+DEFAULT_PARTITIONS = 8
 MOST_PARTITIONS = 1024
+
+
+class ClusterSettings(Section, frozen=True):
+    table: ClassVar[str] = "cluster"
+
+    publish_items: bool = True
+    # What may wait in Redis for the aggregator, and for NAME.items, before the partitions that add to it pause.
+    backlog_megabytes: Annotated[float, Meta(gt=0)] = 64
 
 
 class KafkaSettings(Section, frozen=True):
     table: ClassVar[str] = "kafka"
 
     # These three apply when a topic is created.
-    partitions: Annotated[int, Meta(ge=1, le=MOST_PARTITIONS)] = 8
+    partitions: Annotated[int, Meta(ge=1, le=MOST_PARTITIONS)] | None = None
     replication: Annotated[int, Meta(ge=1)] | None = None  # the broker's default
     retention_days: Annotated[float, Meta(ge=0)] = 7  # 0 keeps messages for ever
 

@@ -18,8 +18,9 @@ log = logging.getLogger(__name__)
 class Origin(msgspec.Struct, frozen=True, array_like=True):
     """Where in a replay a message belongs, so that an interrupted replay can go on from there."""
 
-    archive: str  # a fingerprint
+    archive: str  # a hash of its first batch
     number: int  # among the replay's messages to this partition, from 0
+    digest: str  # a hash of them all, up to this one
 
 
 class Message(msgspec.Struct, omit_defaults=True):

@@ -1,0 +1,32 @@
+"""`feedpulse replay`."""
+
+import time
+
+from streams.cli import archive_options as reading
+from streams.cli.app import CLUSTER, Broker, Namespace, Redis, app
+
+
+@app.command(rich_help_panel=CLUSTER, epilog="Example: feedpulse replay history.jsonl.gz --namespace study")
+def replay(
+    files: reading.Files,
+    broker: Broker = None,
+    redis: Redis = None,
+    namespace: Namespace = None,
+    dates: reading.Dates = None,
+    encoding: reading.Encoding = None,
+    columns: reading.Columns = None,
+    feed: reading.Feed = None,
+) -> None:
+    """Send an archive to Kafka, before live polling starts. Run it again to finish an interrupted replay."""
+    from streams.archives.archive import Archive
+    from streams.runtime.cluster.namespace import attach, connected
+    from streams.runtime.cluster.replay import replay
+    from streams.settings import General, load
+
+    general = load(General, broker=broker, redis=redis, namespace=namespace)
+    archive = Archive(files, now=int(time.time()), dates=dates, encoding=encoding, columns=columns, feed=feed)
+    with connected(general) as (store, kafka):
+        sent = replay(attach(store, kafka), archive.batches())
+    resumed = ", going on from an earlier replay" if sent.resumed else ""
+    skipped = f"; {archive.rejected:,} could not be read" if archive.rejected else ""
+    print(f"Sent {sent.rows:,} rows to {kafka.polls}{resumed}{skipped}.")

@@ -1,0 +1,150 @@
+"""The Faust agent that feeds a worker's holdings from the log.
+
+Faust assigns the partitions and fetches. Where to read is for the holdings to say, since Redis has the true offset.
+Faust may repeat or drop messages around a rebalance; the holdings take only the one they expect, and otherwise ask
+for a seek, which happens between two fetches, when nothing of Faust's can undo it.
+"""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import faust
+from aiokafka import TopicPartition
+from aiokafka.errors import IllegalStateError, KafkaError
+from faust.types import TP
+
+from streams.runtime.cluster.broker import PATIENCE, SESSION_SECONDS, Broker, Record
+from streams.runtime.cluster.holdings import Holdings
+
+TEND_SECONDS = 0.1
+COMMIT_SECONDS = 5
+
+
+class _App(faust.App):
+    def _create_directories(self) -> None:
+        """They are for Faust's tables, which we do not use."""
+
+
+class Agent:
+    """Create it inside the event loop. `stop` is told of any error, since Faust would restart and drop the event."""
+
+    def __init__(self, broker: Broker, holdings: Holdings, stop: Callable[[BaseException], None]) -> None:
+        self._topic = broker.polls
+        self._holdings = holdings
+        self._stop = stop
+        self._app = _application(broker)
+        polls = self._app.topic(broker.polls, key_type=bytes, value_type=bytes, allow_empty=True, acks=False)
+        self._app.agent(polls, name="shards")(self._apply)
+        self._app.on_partitions_revoked.connect(self._revoked)
+        self._app.on_rebalance_complete.connect(self._assigned)
+
+        self._consumer = self._app.consumer
+        self._fetch_from = self._consumer._getmany
+        self._consumer._getmany = self._fetch
+        self._consumer.seek_to_committed = self._forget_positions
+        self._app.crash = self._consumer.crash = self._crashed
+
+    async def run(self) -> None:
+        """Until cancelled."""
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._app.start())
+            tasks.create_task(self._commit_now_and_then())
+            while True:
+                self._guarded(self._holdings.tend)
+                await asyncio.sleep(TEND_SECONDS)
+
+    async def leave(self) -> None:
+        """Leave the group, so that the others need not wait for the session to time out."""
+        self._consumer.stop_flow()
+        thread = self._consumer._thread
+        if thread._consumer:
+            await self._commit()
+            await thread.call_thread(thread._consumer._coordinator.close)
+
+    async def _apply(self, stream: Any) -> None:
+        async for event in stream.events():
+            message = event.message
+            record = Record(message.partition, message.offset, int(message.timestamp), message.value)
+            self._guarded(self._holdings.offer, record)
+
+    async def _revoked(self, _app: object, _partitions: object, **_: object) -> None:
+        self._guarded(self._holdings.suspend)
+
+    async def _assigned(self, _app: object, **_: object) -> None:
+        self._guarded(self._holdings.assign, {place.partition for place in self._consumer.assignment()})
+
+    async def _forget_positions(self) -> dict[TP, int]:
+        self._holdings.lose_places()
+        return {}
+
+    async def _fetch(self, active_partitions: set[TP], timeout: float) -> Any:
+        try:
+            if seeks := self._holdings.take_seeks():
+                await self._consumer.seek_wait({TP(self._topic, index): offset for index, offset in seeks.items()})
+        except (IllegalStateError, KafkaError, TimeoutError):  # a rebalance has begun
+            self._holdings.lose_places()
+        if wanted := {place for place in active_partitions if self._holdings.wants(place.partition)}:
+            return await self._fetch_from(wanted, timeout / 4)
+        await asyncio.sleep(TEND_SECONDS)
+        return {}
+
+    async def _commit_now_and_then(self) -> None:
+        while True:
+            await asyncio.sleep(COMMIT_SECONDS)
+            await self._commit()
+
+    async def _commit(self) -> None:
+        """Copy the stored offsets to Kafka, for tools that show a group's lag. We never read them back."""
+        thread = self._consumer._thread
+        offsets = {TopicPartition(self._topic, index): offset for index, offset in self._holdings.stored.items()}
+        if offsets and not self._app.rebalancing:
+            with suppress(KafkaError, IllegalStateError):
+                await thread.call_thread(thread._consumer.commit, offsets)
+
+    async def _crashed(self, reason: BaseException) -> None:
+        self._stop(reason)
+
+    def _guarded(self, action: Callable[..., None], *arguments: object) -> None:
+        try:
+            action(*arguments)
+        except Exception as error:
+            self._holdings.abandon()
+            self._stop(error)
+
+
+def _application(broker: Broker) -> Any:
+    return _App(
+        broker.workers,
+        broker=[f"kafka://{server}" for server in broker.servers],
+        broker_client_id=broker.options["client_id"],
+        broker_credentials=_credentials(broker.options),
+        broker_session_timeout=SESSION_SECONDS,
+        broker_heartbeat_interval=1,
+        broker_rebalance_timeout=3 * PATIENCE,
+        broker_request_timeout=4 * PATIENCE,
+        broker_max_poll_records=200,
+        consumer_max_fetch_size=1 << 19,
+        key_serializer="raw",
+        value_serializer="raw",
+        stream_buffer_maxsize=16,  # messages, of up to half a megabyte
+        stream_recovery_delay=0,
+        stream_wait_empty=False,
+        table_standby_replicas=0,  # which selects round-robin assignment
+        topic_allow_declare=False,
+        topic_disable_leader=True,
+        web_enabled=False,
+    )
+
+
+def _credentials(options: dict[str, Any]) -> Any:
+    context = options.get("ssl_context")
+    if "sasl_mechanism" in options:
+        return faust.SASLCredentials(
+            mechanism=options["sasl_mechanism"],
+            username=options["sasl_plain_username"],
+            password=options["sasl_plain_password"],
+            ssl_context=context,
+        )
+    return faust.SSLCredentials(context) if context else None

@@ -1,0 +1,105 @@
+"""From NAME.ingest to the log: other producers' rows, each sent to its feed's partition.
+
+The bridge's offsets are Kafka's own, committed once the rows are durable. A crash repeats a few rows, which the shards
+know again.
+"""
+
+import asyncio
+import logging
+import time
+from contextlib import closing, suppress
+from typing import Any
+
+from aiokafka import AIOKafkaConsumer, ConsumerRebalanceListener
+
+from streams.archives.ingest import read_message
+from streams.records import Batch
+from streams.runtime.cluster import rejects
+from streams.runtime.cluster.broker import PATIENCE, SESSION_SECONDS
+from streams.runtime.cluster.namespace import Namespace
+from streams.runtime.cluster.producer import Producer
+from streams.store.vitals import LOG
+
+ROWS_AT_ONCE = 500  # what a crash can repeat; a shard remembers more than this of any feed
+TICK_SECONDS = 2
+CARRIED = "bridged"  # a key of the table LOG, set by the first row
+
+log = logging.getLogger(__name__)
+
+
+async def bridge(namespace: Namespace) -> None:
+    broker = namespace.broker
+    consumer = AIOKafkaConsumer(
+        **broker.options,
+        group_id=broker.bridges,
+        enable_auto_commit=False,
+        auto_offset_reset="earliest",
+        isolation_level="read_committed",
+        session_timeout_ms=SESSION_SECONDS * 1000,
+        heartbeat_interval_ms=1000,
+        rebalance_timeout_ms=3 * PATIENCE * 1000,
+    )
+    turn = _Turn(consumer)
+    consumer.subscribe([broker.ingest], listener=turn)
+    try:
+        await consumer.start()
+        with closing(Producer(broker, namespace.partitions)) as producer:
+            await _carry(namespace, consumer, producer, turn)
+    finally:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(consumer.stop(), 2)
+
+
+async def _carry(namespace: Namespace, consumer: AIOKafkaConsumer, producer: Producer, turn: "_Turn") -> None:
+    store, broker = namespace.store, namespace.broker
+    topic_id = broker.existing(broker.ingest).id
+    ticked = 0
+    while True:
+        fetched = await consumer.getmany(timeout_ms=TICK_SECONDS * 500, max_records=ROWS_AT_ONCE)
+        async with turn.lock:
+            now = int(time.time())
+            batch = Batch(tick=now)
+            for place, records in fetched.items():
+                if unreadable := _read(records, batch):
+                    rejects.record(store, broker.ingest, topic_id, place.partition, unreadable)
+            if batch.rows:
+                store.write({LOG: {CARRIED: b"yes"}})
+            # Until it has carried a row it leaves time alone, since an archive may be yet to come.
+            if batch.rows or (now >= ticked + TICK_SECONDS and _speaks_for_all(consumer) and store.get(LOG, [CARRIED])):
+                namespace.check_unchanged()
+                await asyncio.to_thread(producer.send, batch)
+                ticked = now
+            if fetched:
+                await consumer.commit({place: records[-1].offset + 1 for place, records in fetched.items()})
+
+
+def _read(records: list[Any], batch: Batch) -> list[rejects.Reject]:
+    unreadable = []
+    for record in records:
+        try:
+            batch.rows.append(read_message(record.value or b"", batch.tick))
+        except ValueError as error:
+            unreadable.append(rejects.Reject(record.offset, str(error), record.value))
+    return unreadable
+
+
+def _speaks_for_all(consumer: AIOKafkaConsumer) -> bool:
+    return any(place.partition == 0 for place in consumer.assignment())
+
+
+class _Turn(ConsumerRebalanceListener):  # type: ignore[misc]
+    """Holds a rebalance back until the rows at hand are committed."""
+
+    def __init__(self, consumer: AIOKafkaConsumer) -> None:
+        self._consumer = consumer
+        self.lock = asyncio.Lock()
+
+    async def on_partitions_revoked(self, revoked: object) -> None:
+        async with self.lock:
+            pass
+
+    async def on_partitions_assigned(self, assigned: set[Any]) -> None:
+        starts = await self._consumer.beginning_offsets(list(assigned)) if assigned else {}
+        for place, start in starts.items():
+            if (lost := start - (await self._consumer.committed(place) or 0)) > 0:
+                log.error("%d messages of %s[%d] were deleted before a worker read them", lost, *place)

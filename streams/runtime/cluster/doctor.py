@@ -1,0 +1,141 @@
+"""`feedpulse doctor`: every check that a process makes at its start, and some that only advise. It changes nothing."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Literal, NamedTuple, TypeVar
+
+from streams import settings
+from streams.analysis.options import Options
+from streams.errors import Refusal
+from streams.feeds.polling.settings import Polling
+from streams.feeds.roster import TABLE as ROSTER
+from streams.runtime.cluster import checks
+from streams.runtime.cluster.broker import Broker
+from streams.runtime.cluster.namespace import DEFAULT_REDIS
+from streams.runtime.cluster.settings import ClusterSettings, KafkaSettings
+from streams.settings import General, Section
+from streams.store import state
+from streams.store.base import Store
+from streams.store.redis import RedisStore
+from streams.store.sqlite import FILE, SqliteStore
+from streams.store.vitals import LOG, read_vitals
+
+SECTIONS: tuple[type[Section], ...] = (Polling, Options, KafkaSettings, ClusterSettings)
+NEARLY_FULL = 0.9
+
+T = TypeVar("T")
+
+
+class Finding(NamedTuple):
+    verdict: Literal["ok", "note", "fix"]
+    subject: str
+    text: str
+
+
+class Doctor:
+    """Checks a cluster when `cluster` is true, and otherwise the embedded state."""
+
+    def __init__(self, general: General, *, cluster: bool) -> None:
+        self._general, self._cluster = general, cluster
+        self.findings: list[Finding] = []
+
+    def examine(self) -> list[Finding]:
+        loaded = [self._try("settings", settings.load, section) for section in SECTIONS]
+        if None not in loaded:
+            self._say("ok", "settings", "all are valid")
+        if not self._cluster:
+            self._try("state", self._embedded)
+            return self.findings
+        general, kafka = self._general, loaded[SECTIONS.index(KafkaSettings)]
+        with ExitStack() as stack:
+            if store := self._try("Redis", RedisStore, general.redis or DEFAULT_REDIS, general.namespace):
+                self._try("Redis", self._redis, stack.enter_context(closing(store)))
+            if broker := kafka and self._try("Kafka", Broker, general.broker, general.namespace, kafka):
+                self._try("Kafka", self._kafka, stack.enter_context(closing(broker)))
+                if store:
+                    self._try("state", self._state, store, broker)
+        return self.findings
+
+    def _embedded(self) -> None:
+        folder = self._general.state
+        if (Path(folder) / FILE).exists():
+            with closing(SqliteStore(folder)) as store:
+                self._figures(store, state.read_manifest(store), folder)
+        else:
+            self._say("note", "state", f"there is none in {folder} yet: `feedpulse watch SOURCE` makes it")
+        self._say("note", "cluster", "not checked: give --broker, --redis or --namespace to check one")
+
+    def _redis(self, store: RedisStore) -> None:
+        info = store.info()
+        self._say("ok", "Redis", f"version {info.get('redis_version')} at {store.place}")
+        self._try("Redis", checks.check_eviction, store)
+        self._try("Redis", checks.check_persistence, store)
+        for verdict, text in _redis_troubles(info):
+            self._say(verdict, "Redis", text)
+
+    def _kafka(self, broker: Broker) -> None:
+        topics = {name: broker.topic(name) for name in broker.names}
+        self._say("ok", "Kafka", f"answers at {broker.address}")
+        if absent := [name for name, topic in topics.items() if not topic]:
+            self._say("note", "Kafka", f"the first process to start will create {', '.join(absent)}")
+        if polls := topics[broker.polls]:
+            if "compact" in broker.config(broker.polls, "cleanup.policy"):
+                self._say("fix", "Kafka", f"{broker.polls} is compacted: set its cleanup.policy to delete")
+            if polls.replicas == 1:
+                self._say("note", "Kafka", f"{broker.polls} has one replica, so its broker's disk must not fail")
+
+    def _state(self, store: RedisStore, broker: Broker) -> None:
+        topic = broker.topic(broker.polls)
+        ranges = broker.ranges(topic.partitions) if topic else []
+        manifest = checks.check_state(store, broker, topic, ranges)
+        self._figures(store, manifest, f"the namespace {store.namespace}")
+        if not manifest:
+            if any(ranges):
+                self._say("note", "state", f"Redis has lost it: a worker will rebuild it from {broker.polls}")
+            return
+        if not store.get(LOG, [checks.TOPIC_ID]):
+            return
+        offsets = [position.offset for position in state.read_positions(store, manifest.partitions)]
+        checks.check_not_expired(broker, offsets, ranges)
+        ranges = broker.ranges(manifest.partitions)  # after the offsets, which a running worker moves
+        checks.check_not_truncated(broker, offsets, ranges)
+        lag = sum(held.stop for held in ranges) - sum(offsets)
+        vitals = read_vitals(store, time.time())
+        if unowned := vitals.unowned(manifest.partitions):
+            text = f"{len(unowned)} of {manifest.partitions} partitions have none: start `feedpulse worker`"
+            self._say("note", "workers", f"{text} ({lag:,} messages are unread)")
+        else:
+            self._say("ok", "workers", f"{len(vitals.workers)} running, with {lag:,} messages unread")
+        if rejected := sum(vitals.rejects.values()):
+            self._say("note", "rejects", f"{rejected:,} messages could not be read: see {broker.rejected}")
+
+    def _figures(self, store: Store, manifest: state.Manifest | None, place: str) -> None:
+        items = sum(position.items for position in state.read_positions(store, manifest.partitions if manifest else 0))
+        self._say("ok", "state", f"{place} has counted {items:,} items and lists {len(store.keys(ROSTER)):,} feeds")
+
+    def _try(self, subject: str, action: Callable[..., T], *arguments: object) -> T | None:
+        try:
+            return action(*arguments)
+        except Refusal as refusal:
+            self._say("fix", subject, str(refusal))
+            return None
+
+    def _say(self, verdict: Literal["ok", "note", "fix"], subject: str, text: str) -> None:
+        if (finding := Finding(verdict, subject, text)) not in self.findings:
+            self.findings.append(finding)
+
+
+def _redis_troubles(info: dict[str, object]) -> Iterator[tuple[Literal["note", "fix"], str]]:
+    if info.get("aof_last_write_status", "ok") != "ok":
+        yield "fix", "it cannot write its append-only file: free some space on its disk"
+    if info.get("role") != "master":
+        yield "fix", "it is a replica: give the primary's address"
+    if info.get("cluster_enabled"):
+        yield "fix", "it is part of a Redis Cluster, and a checkpoint needs all keys on one server"
+    if info.get("evicted_keys"):
+        yield "note", "it has evicted keys: if the policy was allkeys-* then, restore a backup or rebuild the state"
+    used, most = int(str(info.get("used_memory", 0))), int(str(info.get("maxmemory", 0)))
+    if most and used > NEARLY_FULL * most:
+        yield "fix", f"it uses {used / most:.0%} of its maxmemory: raise that"

@@ -1,0 +1,75 @@
+"""`feedpulse poll`: the poller, sending to the log."""
+
+import asyncio
+import logging
+from contextlib import closing, suppress
+
+from streams import settings
+from streams.feeds.polling.poller import Poller, Polling
+from streams.feeds.roster import Roster
+from streams.records import Batch, Listing
+from streams.runtime.cluster.broker import BrokerTrouble
+from streams.runtime.cluster.duties import RETRY_SECONDS, Complaints, Duty
+from streams.runtime.cluster.namespace import Namespace, attach, connected
+from streams.runtime.cluster.producer import Producer
+from streams.runtime.cluster.stopping import Stop
+from streams.settings import General
+from streams.store.redis import Unavailable
+
+SURVEY_SECONDS = 2
+
+log = logging.getLogger(__name__)
+
+
+def run_poller(general: General, listings: list[Listing], share: str | None) -> None:
+    """Add feeds to the namespace's list, and poll a share of the list until SIGTERM or SIGINT."""
+    polling = settings.load(Polling, share=share)
+    with connected(general) as (store, broker):
+        namespace = attach(store, broker)
+        namespace.survey()
+        Roster(store).add(listings)
+        if not Roster(store).version():
+            log.warning("the feed list is empty: `feedpulse feeds add --redis URL SOURCE` adds to it at any time")
+        with closing(Producer(broker, namespace.partitions)) as producer:
+            sender = _Sender(namespace, producer)
+            poller = Poller(store, sender.send, polling, interval=general.interval)
+            log.info("polling into %s", broker.polls)
+            asyncio.run(_poll(poller, namespace, listings))
+
+
+async def _poll(poller: Poller, namespace: Namespace, listings: list[Listing]) -> None:
+    stop = Stop()
+    Duty("the watch on the log", lambda: _watch(namespace, listings), lambda: True, stop).start()
+    await stop.after(asyncio.create_task(poller.run()))
+    stop.exit()  # a poll that was not yet durable will be fetched again
+
+
+async def _watch(namespace: Namespace, listings: list[Listing]) -> None:
+    """Keeps the lag true when no worker runs, and lists our feeds again in an emptied Redis."""
+    roster = Roster(namespace.store)
+    while True:
+        if not roster.version():
+            roster.add(listings)
+        namespace.survey()
+        await asyncio.sleep(SURVEY_SECONDS)
+
+
+class _Sender:
+    """Outlasts an outage. A batch sent twice repeats its polls, but not its items."""
+
+    def __init__(self, namespace: Namespace, producer: Producer) -> None:
+        self._namespace, self._producer = namespace, producer
+        self._complaints = Complaints()
+
+    async def send(self, batch: Batch) -> None:
+        while True:
+            try:
+                return await asyncio.to_thread(self._send, batch)
+            except BrokerTrouble as error:
+                self._complaints.warn("the poller", error)
+                await asyncio.sleep(RETRY_SECONDS)
+
+    def _send(self, batch: Batch) -> None:
+        with suppress(Unavailable):
+            self._namespace.check_unchanged()
+        self._producer.send(batch)

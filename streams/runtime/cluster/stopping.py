@@ -1,0 +1,52 @@
+"""Ending a long-running process promptly, even with a service down."""
+
+import asyncio
+import logging
+import os
+import signal
+import sys
+import threading
+from typing import NoReturn
+
+from streams.errors import Refusal
+
+GRACE_SECONDS = 8
+
+log = logging.getLogger(__name__)
+
+
+class Stop:
+    """Call it from any thread to end the process, with an error or without. SIGTERM and SIGINT call it too."""
+
+    def __init__(self) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._asked = asyncio.Event()
+        self._deadline: threading.Timer | None = None
+        self.error: BaseException | None = None
+        # Not the loop's handlers, which would wait for a blocked call to return.
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, lambda *_: self())
+
+    def __call__(self, error: BaseException | None = None) -> None:
+        if self._deadline:
+            return
+        self.error = error
+        self._deadline = threading.Timer(GRACE_SECONDS, self.exit)
+        self._deadline.daemon = True
+        self._deadline.start()
+        self._loop.call_soon_threadsafe(self._asked.set)
+
+    async def after(self, task: asyncio.Task[None]) -> None:
+        """Return once a stop is asked for or the task has ended, leaving the task cancelled."""
+        task.add_done_callback(lambda _: self(None if task.cancelled() else task.exception()))
+        await self._asked.wait()
+        task.cancel()
+
+    def exit(self) -> NoReturn:
+        """Safe at any moment, as kill -9 is. An orderly exit would wait for Faust's timers, or for a dead broker."""
+        if isinstance(self.error, Refusal):
+            log.error("%s", self.error)
+        elif self.error:
+            log.error("stopping after an unexpected error", exc_info=self.error)
+        sys.stderr.flush()
+        os._exit(1 if self.error else 0)

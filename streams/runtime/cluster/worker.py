@@ -1,0 +1,76 @@
+"""`feedpulse worker`: the agent, and the duties beside it."""
+
+import asyncio
+import logging
+from contextlib import suppress
+from functools import partial
+
+from streams import settings
+from streams.analysis.options import Options
+from streams.errors import Refusal
+from streams.runtime.cluster import relay
+from streams.runtime.cluster.agent import Agent
+from streams.runtime.cluster.bridge import bridge
+from streams.runtime.cluster.checks import check_persistence
+from streams.runtime.cluster.duties import Duty
+from streams.runtime.cluster.holdings import Holdings
+from streams.runtime.cluster.namespace import Namespace, attach, connected
+from streams.runtime.cluster.pulse import pulse, worker_name
+from streams.runtime.cluster.settings import ClusterSettings
+from streams.runtime.cluster.stopping import Stop
+from streams.settings import General
+from streams.store.vitals import WORKERS
+
+FAREWELL_SECONDS = 2
+
+log = logging.getLogger(__name__)
+
+
+def duties(namespace: Namespace, holdings: Holdings, stop: Stop) -> list[Duty]:
+    """Background work goes here: for every worker, or for the aggregator's owner alone."""
+    store, broker = namespace.store, namespace.broker
+    everyone = {
+        "the heartbeat": partial(pulse, namespace, holdings),
+        "the ingest bridge": partial(bridge, namespace),
+        "the relay of items": partial(relay.relay_items, store, broker, lambda: holdings.stored),
+    }
+    leader = {
+        "the relay of alerts": partial(relay.relay_alerts_and_rejects, store, broker),
+    }
+    return [
+        *(Duty(name, work, lambda: True, stop) for name, work in everyone.items()),
+        *(Duty(name, work, lambda: holdings.leads, stop) for name, work in leader.items()),
+    ]
+
+
+def run_worker(general: General) -> None:
+    """Until SIGTERM or SIGINT."""
+    cluster, options = settings.load(ClusterSettings), settings.load(Options)
+    with connected(general) as (store, broker):
+        namespace = attach(store, broker)
+        namespace.check_nothing_expired(namespace.survey())
+        try:
+            check_persistence(store)
+        except Refusal as risk:
+            log.warning("%s", risk)
+        asyncio.run(_work(namespace, Holdings(namespace, cluster, options)))
+
+
+async def _work(namespace: Namespace, holdings: Holdings) -> None:
+    stop = Stop()
+    agent = Agent(namespace.broker, holdings, stop)
+    running = duties(namespace, holdings, stop)
+    for duty in running:
+        duty.start()
+    await stop.after(asyncio.create_task(agent.run()))
+
+    for duty in running:
+        duty.end()
+    if not stop.error:
+        holdings.suspend()
+    with suppress(TimeoutError):
+        await asyncio.wait_for(agent.leave(), FAREWELL_SECONDS)
+    await asyncio.gather(*(asyncio.to_thread(duty.join, FAREWELL_SECONDS) for duty in running))
+    with suppress(Refusal):
+        namespace.store.write({WORKERS: {worker_name(): None}})
+    stop.exit()
