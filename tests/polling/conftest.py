@@ -2,8 +2,7 @@ import asyncio
 
 import pytest
 
-from streams.feeds.ids import feed_id
-from streams.feeds.polling.body import Allowance
+from streams.feeds.polling.allowance import Allowance, Room
 from streams.feeds.polling.bookmark import Bookmark
 from streams.feeds.polling.client import Client
 from streams.feeds.polling.settings import Polling
@@ -36,8 +35,8 @@ class Follower:
     async def _poll(self):
         client = Client(self.settings, *self.network)
         try:
-            visit = Visit(client, self.settings, feed_id(self.url), self.url, self.bookmark)
-            return await visit.poll(Allowance(asyncio.Semaphore(), self.settings.timeout))
+            allowance = Allowance(Room(), self.settings.timeout)
+            return await Visit(client, self.settings, allowance, self.url, self.bookmark).poll()
         finally:
             await client.close()
 

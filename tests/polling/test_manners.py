@@ -1,5 +1,7 @@
 import base64
 import gzip
+import ssl
+import subprocess
 import time
 import zlib
 from email.utils import formatdate
@@ -8,6 +10,7 @@ import pytest
 
 from streams.feeds.polling.headers import LONGEST_RETRY_AFTER, fresh_for, retry_after
 from streams.feeds.polling.visit import RECHECK_AFTER_POLLS, RETRACE_EVERY
+from tests.support import needs
 from tests.support.command import free_address
 from tests.support.feed_server import FeedServer, Reply, rss
 
@@ -84,6 +87,17 @@ def test_a_closed_port_is_unreachable_and_the_reason_holds_no_secret(follow):
     poll = follow(f"http://me:hunter2@{free_address()}/feed?token=hunter2").poll()
     assert (poll.failure, poll.reason) == ("unreachable", "connection refused")
     assert "hunter2" not in repr(poll)
+
+
+def test_an_untrusted_certificate_is_refused(follow, tmp_path):
+    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=feeds -keyout key -out cert"
+    subprocess.run([needs.program("openssl"), *request.split()], cwd=tmp_path, check=True, capture_output=True)
+    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    tls.load_cert_chain(tmp_path / "cert", tmp_path / "key")
+    with FeedServer(tls=tls) as server:
+        poll = follow(server.serve("/feed", rss(["one"]))).poll()
+    assert (poll.failure, server.requests) == ("unreachable", [])
+    assert poll.reason.startswith("TLS certificate refused: self")
 
 
 def test_tls_to_a_plain_server_fails_in_words(server, follow):

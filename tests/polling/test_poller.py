@@ -5,8 +5,12 @@ import contextlib
 import time
 from collections import Counter
 
+import msgspec
 import pytest
 
+from streams.analysis.alert import Alert
+from streams.analysis.feed import FeedRecord
+from streams.analysis.pace import Pace
 from streams.errors import Refusal
 from streams.feeds.polling import outgoing
 from streams.feeds.polling.bookmark import TABLE
@@ -14,6 +18,7 @@ from streams.feeds.polling.poller import Poller, Polling
 from streams.feeds.roster import Roster
 from streams.records import Listing, Unlisted
 from streams.store.sqlite import SqliteStore
+from streams.store.state import FEEDS
 from tests.support.feed_server import Reply, rss
 
 
@@ -199,7 +204,8 @@ def test_fetching_stops_while_sending_is_blocked(rig, monkeypatch):
     assert fetched[0] <= 5 + 4
 
 
-def test_several_large_feeds_all_get_through(rig):
+def test_several_large_feeds_all_get_through(rig, monkeypatch):
+    monkeypatch.setattr("streams.feeds.polling.allowance.LARGE_BODIES", {500_000: 2, 1_000_000: 1})
     body = rss({"title": f"item {n}", "description": "words " * 5000} for n in range(40))
     for n in range(9):
         rig.add(f"/{n}", body)
@@ -221,6 +227,28 @@ def test_polling_outlives_an_outage_of_the_store(rig, monkeypatch):
         lambda: b"second" in rig.store.get(TABLE, [feed])[feed],
     )
     assert [poll.outcome for poll in rig.polls()].count("changed") == 2
+
+
+def test_a_burst_that_the_analysis_finds_brings_the_next_poll_forward(rig, monkeypatch):
+    monkeypatch.setattr("streams.feeds.polling.poller.ANALYSED_WITHIN", 0)
+    feed = rig.add("/feed")
+    record = FeedRecord(feed, "polls", 0, pace=Pace(burst=Alert(id="1", kind="burst", at=0, summary="")))
+
+    async def analyse(batch):
+        if batch.polls:
+            rig.store.write({FEEDS: {feed: msgspec.msgpack.encode(record)}})
+        await rig.send(batch)
+
+    rig.run(lambda: len(rig.polls()) == 3, interval=None, send=analyse, shortest=0.1)
+    assert rig.polls()[0].next_poll > time.time() + 3000 > rig.polls()[1].next_poll
+
+
+def test_an_overdue_list_is_worked_off_at_a_steady_pace(rig):
+    for n in range(40):
+        rig.add(f"/{n}")
+    started = time.time()
+    rig.run(lambda: len(rig.polls()) == 40, interval=None)
+    assert sum(request.time < started + 0.5 for request in rig.server.requests) <= 27
 
 
 def test_a_damaged_bookmark_is_started_afresh(rig):

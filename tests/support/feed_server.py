@@ -56,11 +56,14 @@ class Reply:
 class FeedServer:
     """Serves from entry until exit. A path that was never set is a 404."""
 
-    def __init__(self, host="127.0.0.1", port=0):
+    def __init__(self, host="127.0.0.1", port=0, tls=None):
         self.requests = []
         self._replies = {}
         self._server = _Server((host, port), _Handler)
         self._server.owner = self
+        self._scheme = "https" if tls else "http"
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
         self.host, self.port = self._server.server_address
 
     def __enter__(self):
@@ -73,7 +76,7 @@ class FeedServer:
         self._server.owner = None
 
     def url(self, path):
-        return f"http://{self.host}:{self.port}{path}"
+        return f"{self._scheme}://{self.host}:{self.port}{path}"
 
     def serve(self, path, body=b"", *, status=200, headers=None, etag=True, delay=0.0):
         """Set what a path answers, and return its address. With `etag`, a repeated request gets a 304."""

@@ -6,35 +6,11 @@ from collections.abc import AsyncIterator
 
 import aiohttp
 
+from streams.feeds.polling.allowance import MEGABYTE, Allowance
 from streams.feeds.polling.failure import FetchFailed
 
-MEGABYTE = 1 << 20
-LARGE = MEGABYTE  # a body past this size needs one of a few places
 _GZIP = b"\x1f\x8b"
-
-
-class Allowance:
-    """One fetch's time limit, and its place among the few that may hold a large body at once."""
-
-    def __init__(self, large_places: asyncio.Semaphore, seconds: float) -> None:
-        self.timeout = asyncio.timeout(seconds)
-        self._places = large_places
-        self._large = False
-
-    async def enlarge(self) -> None:
-        """Wait for a place. The wait is not the server's fault, so its clock stops meanwhile."""
-        if self._large:
-            return
-        loop = asyncio.get_running_loop()
-        left = (self.timeout.when() or 0) - loop.time()
-        self.timeout.reschedule(None)
-        await self._places.acquire()
-        self._large = True
-        self.timeout.reschedule(loop.time() + left)
-
-    def release(self) -> None:
-        if self._large:
-            self._places.release()
+_PIECE = 1 << 18  # bytes inflated at a time
 
 
 async def read_body(response: aiohttp.ClientResponse, megabytes: float, allowance: Allowance) -> tuple[bytes, bool]:
@@ -49,8 +25,7 @@ async def read_body(response: aiohttp.ClientResponse, megabytes: float, allowanc
             size += len(piece)
             if max(size, response.content.total_bytes) > limit:
                 raise FetchFailed("refused", too_large)
-            if size > LARGE:
-                await allowance.enlarge()
+            await allowance.grow(size)
             pieces.append(piece)
     except (aiohttp.ClientError, zlib.error):
         return b"".join(pieces), False
@@ -75,7 +50,7 @@ async def _decompressed(response: aiohttp.ClientResponse) -> AsyncIterator[bytes
 
     inflater = zlib.decompressobj(window)
     while data:
-        yield inflater.decompress(data, LARGE // 4)
+        yield inflater.decompress(data, _PIECE)
         if not inflater.eof:
             data = inflater.unconsumed_tail or await response.content.readany()
         elif (data := inflater.unused_data or await response.content.readany()).startswith(_GZIP):

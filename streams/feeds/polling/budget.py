@@ -8,6 +8,8 @@ import math
 from collections import Counter
 
 _STEPS = 16  # per doubling of weight; feeds this alike are counted together
+_MEMORY = 2000  # polls over which early ones are paid for, or more if there are more feeds
+_MOST_EARLY = 0.5  # of the budget; past it, early polls are extra and starve nobody further
 
 
 class Budget:
@@ -18,6 +20,7 @@ class Budget:
         self._feeds: Counter[int] = Counter()
         self._price = 0.0
         self._drift = self._count = 0
+        self._early = self._early_when_priced = 0.0  # the share of recent polls that the price did not call for
 
     def reweigh(self, old: float, new: float) -> None:
         """A feed's weight has changed. Zero stands for a feed that is not being polled."""
@@ -30,10 +33,14 @@ class Budget:
                 self._count += change
         self._drift += 1
 
+    def charge(self, priced: float, wait: float) -> None:
+        """A feed that the price would have wait `priced` seconds waits `wait`. All feeds pay for an early poll."""
+        self._early += (max(0, 1 - wait / priced) - self._early) / max(_MEMORY, self._count)
+
     @property
     def price(self) -> float:
-        if self._drift > self._count // 50:
-            self._price, self._drift = self._solve(), 0
+        if self._drift > self._count // 50 or abs(self._early - self._early_when_priced) > 0.01:
+            self._price, self._drift, self._early_when_priced = self._solve(), 0, self._early
         return self._price
 
     def _solve(self) -> float:
@@ -41,10 +48,11 @@ class Budget:
         if not weights:
             return 0
         low, high = min(weights)[0] * self._shortest, max(weights)[0] * self._longest
+        allowed = self._count / self._mean_period * (1 - min(self._early, _MOST_EARLY))
         while high > low * 1.005:
             price = math.sqrt(low * high)
             spent = sum(feeds / min(max(price / weight, self._shortest), self._longest) for weight, feeds in weights)
-            low, high = (price, high) if spent > self._count / self._mean_period else (low, price)
+            low, high = (price, high) if spent > allowed else (low, price)
         return high
 
 

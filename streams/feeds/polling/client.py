@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import socket
 import ssl
 import time
 import urllib.request
@@ -9,14 +10,15 @@ from base64 import b64encode
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from importlib.metadata import version
-from typing import Any
+from typing import cast
 
 import aiohttp
 from aiohttp.abc import AbstractResolver
 from aiohttp.connector import Connection
 from yarl import URL
 
-from streams.feeds.polling.body import Allowance, read_body
+from streams.feeds.polling.allowance import Allowance
+from streams.feeds.polling.body import read_body
 from streams.feeds.polling.failure import FetchFailed
 from streams.feeds.polling.guard import PublicResolver, SystemResolver, is_public, led_inside, literal_address
 from streams.feeds.polling.headers import retry_after
@@ -137,7 +139,7 @@ class Client:
                 place = onward
         raise FetchFailed("refused", f"more than {self._settings.max_redirects} redirects")
 
-    async def _request(self, place: Place, headers: dict[str, str]) -> tuple[Any, bool]:
+    async def _request(self, place: Place, headers: dict[str, str]) -> tuple[aiohttp.ClientResponse, bool]:
         """The response, and whether its server is to be treated as public."""
         url, host = place.url, place.url.raw_host or ""
         if url.user or url.password:
@@ -151,12 +153,13 @@ class Client:
                 raise led_inside()
             return await self._anywhere.get(url, headers=headers, allow_redirects=False, proxy=proxy), not private
         session = self._public_only if place.guarded else self._anywhere
-        response: Any = await session.get(url, headers=headers, allow_redirects=False)
+        response = cast(_Response, await session.get(url, headers=headers, allow_redirects=False))
         return response, place.guarded or response.peer is None or self._public(response.peer)
 
     def _proxy_for(self, url: URL) -> str | None:
         proxy = self._settings.proxy or self._proxies.get(url.scheme) or self._proxies.get("all")
-        if not proxy or urllib.request.proxy_bypass_environment(f"{url.raw_host}:{url.port}", self._proxies):  # type: ignore[attr-defined]
+        server = f"{url.raw_host}:{url.port}"
+        if not proxy or urllib.request.proxy_bypass_environment(server, self._proxies):  # type: ignore[attr-defined]
             return None
         return proxy if "://" in proxy else f"http://{proxy}"
 
@@ -165,7 +168,8 @@ class Client:
         if address := literal_address(host):
             return not self._public(address)
         with contextlib.suppress(OSError):
-            return not all(self._public(found["host"]) for found in await self._resolver.resolve(host, 0, 0))  # type: ignore[arg-type]
+            addresses = await self._resolver.resolve(host, 0, socket.AF_UNSPEC)
+            return not all(self._public(found["host"]) for found in addresses)
         return False
 
 

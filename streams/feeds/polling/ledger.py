@@ -41,7 +41,7 @@ class Ledger:
 
     async def outlooks(self, feeds: list[str]) -> dict[str, Outlook]:
         """The pace of those feeds that the analysis knows."""
-        records = await self._try(lambda: read_feeds(self._store, feeds))
+        records = await self._try(lambda: read_feeds(self._store, feeds)) if feeds else None
         return {feed: record.pace for feed, record in (records or {}).items()}
 
     def note(self, feed: str, mark: Bookmark | None) -> None:

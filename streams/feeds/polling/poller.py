@@ -5,33 +5,36 @@ import contextlib
 import copy
 import logging
 import time
+from collections import deque
 from collections.abc import Awaitable, Callable
+
+from msgspec.structs import replace
 
 from streams.addresses import domain_of, host_of
 from streams.errors import Refusal
-from streams.feeds.polling.body import Allowance
+from streams.feeds.polling.allowance import Allowance, Room
 from streams.feeds.polling.bookmark import Bookmark
 from streams.feeds.polling.changes import digest
 from streams.feeds.polling.client import Client
 from streams.feeds.polling.ledger import Ledger
 from streams.feeds.polling.outgoing import Outgoing
-from streams.feeds.polling.schedule import DAY, Scheduler
+from streams.feeds.polling.schedule import Scheduler
 from streams.feeds.polling.settings import Polling
 from streams.feeds.polling.turns import Turns
 from streams.feeds.polling.visit import Visit
-from streams.records import Batch, Listing, Poll
+from streams.records import Batch, Listing, Poll, Unlisted
 from streams.store.base import Store
+from streams.times import DAY
 
 __all__ = ["Poller", "Polling"]
 
 log = logging.getLogger(__name__)
 
-LARGE_BODIES = 2  # held at once
 LINGER = 0.5  # seconds for which a poll waits for others to share its batch
 LIST_CHECK = 0.5  # seconds between looks at the feed list's version
 CATCH_UP = 3  # a backlog is worked off at this many times the usual pace,
 LEAST_PACE = 25  # or at this many polls a second if that is more
-DOMAIN_PAUSE = 10, 600  # least and most seconds for which one 429 rests the whole domain
+ANALYSED_WITHIN = 20  # seconds after a poll by which the analysis has usually stored its verdict
 
 
 class Poller:
@@ -55,8 +58,9 @@ class Poller:
         self._listings: dict[str, Listing] = {}
         self._bookmarks: dict[str, Bookmark] = {}
         self._away: dict[str, Bookmark] = {}  # working copies, from the start of a fetch until its poll is durable
+        self._changed: deque[tuple[float, str]] = deque()  # feeds that may have just begun to burst
         self._connections = asyncio.Semaphore(settings.connections)
-        self._large_bodies = asyncio.Semaphore(LARGE_BODIES)
+        self._room = Room()
         self._turns_changed = asyncio.Event()
 
     async def run(self) -> None:
@@ -70,17 +74,29 @@ class Poller:
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(self._dispatch(client, tasks))
                 tasks.create_task(self._deliver())
-                tasks.create_task(self._follow_list())
+                tasks.create_task(self._follow_store())
         except ExceptionGroup as errors:
             raise errors.exceptions[0] from None
         finally:
             await client.close()
 
-    async def _follow_list(self) -> None:
+    async def _follow_store(self) -> None:
         while True:
             await asyncio.sleep(LIST_CHECK)
             if (listings := await self._ledger.edited_list()) is not None:
                 await self._adopt(listings)
+            await self._hasten_bursts()
+
+    async def _hasten_bursts(self) -> None:
+        """A feed's next poll is planned before the analysis has seen this one, which may be what opens a burst."""
+        feeds = []
+        while self._changed and self._changed[0][0] <= time.monotonic():
+            feeds.append(self._changed.popleft()[1])
+        for feed, outlook in (await self._ledger.outlooks(feeds)).items():
+            bookmark = self._bookmarks.get(feed)
+            if bookmark and feed not in self._away and self._scheduler.hasten(bookmark, outlook):
+                self._ledger.note(feed, bookmark)
+                self._book(feed)
 
     async def _adopt(self, listings: dict[str, Listing]) -> None:
         before, self._listings = self._listings, listings
@@ -137,16 +153,11 @@ class Poller:
         return turn
 
     async def _poll(self, client: Client, feed: str, listing: Listing, domain: str) -> None:
-        visit = Visit(client, self._settings, feed, listing.url, self._away[feed])
-        allowance = Allowance(self._large_bodies, self._settings.timeout)
-        poll = await visit.poll(allowance)
-        poll.listing = Listing(
-            url=feed, title=listing.title, groups=listing.groups, source_type=listing.source_type, labels=listing.labels
-        )
-        pause = 0.0
-        if visit.failure and visit.failure.throttled:
-            pause = min(max(visit.failure.retry_after, DOMAIN_PAUSE[0]), DOMAIN_PAUSE[1])
-        self._turns.finish(feed, domain, time.time(), pause)
+        allowance = Allowance(self._room, self._settings.timeout)
+        visit = Visit(client, self._settings, allowance, listing.url, self._away[feed])
+        poll = await visit.poll()
+        poll.listing = replace(listing, url=feed)  # the listed address may hold a secret
+        self._turns.finish(feed, domain, time.time(), visit.rest)
         self._turns_changed.set()
         self._report(poll)
         self._outgoing.add(poll, visit.size)
@@ -167,19 +178,24 @@ class Poller:
             await self._plan(batch.polls)
             await self._send(batch)
             self._outgoing.sent()
-            for control in batch.controls:
-                if control.feed not in self._bookmarks:  # type: ignore[union-attr]
-                    self._ledger.note(control.feed, None)  # type: ignore[union-attr]
-            for poll in batch.polls:
-                self._bookmarks[poll.feed] = bookmark = self._away.pop(poll.feed)
-                self._ledger.note(poll.feed, bookmark)
-                self._book(poll.feed)
-            del batch
+            self._settle(batch)
             await self._ledger.save()
+
+    def _settle(self, batch: Batch) -> None:
+        """The batch is durable, so what its fetches learned may be kept."""
+        for control in batch.controls:
+            if isinstance(control, Unlisted) and control.feed not in self._bookmarks:
+                self._ledger.note(control.feed, None)
+        for poll in batch.polls:
+            self._bookmarks[poll.feed] = bookmark = self._away.pop(poll.feed)
+            self._ledger.note(poll.feed, bookmark)
+            self._book(poll.feed)
+            if poll.document and not self._interval:
+                self._changed.append((time.monotonic() + ANALYSED_WITHIN, poll.feed))
 
     async def _plan(self, polls: list[Poll]) -> None:
         wanted = [] if self._interval else [poll.feed for poll in polls if not poll.failure]
-        outlooks = await self._ledger.outlooks(wanted) if wanted else {}
+        outlooks = await self._ledger.outlooks(wanted)
         for poll in polls:
             bookmark = self._away[poll.feed]
             self._scheduler.plan(bookmark, time.time() if poll.failure else bookmark.polled, outlooks.get(poll.feed))

@@ -1,17 +1,21 @@
 """When to poll a feed next. State and time go in and a time comes out: there is no clock and no I/O."""
 
 import math
+from collections.abc import Iterable, Iterator
+from itertools import count
 from random import Random
 from typing import Protocol
 
 from streams.feeds.polling.bookmark import Bookmark
 from streams.feeds.polling.budget import Budget
 from streams.feeds.polling.settings import Polling
+from streams.times import DAY, HOUR, MINUTE, WEEK
 
-HOUR, DAY = 3600, 86_400
 UNKNOWN_RATE = 1 / DAY  # until a feed has shown us something
+LEAST_RATE = 1e-9
 WINDOW_SHARE = 0.5  # of a feed's listed items, that may be replaced between two polls
-FIRST_RETRY = 60
+LONGEST_HOLD = DAY  # that Cache-Control or ttl can ask for, and that a failing feed waits
+FIRST_RETRY = MINUTE
 INTERVAL_BACKOFF = 4  # under a fixed interval, a failing feed waits at most this many of them
 
 
@@ -33,66 +37,83 @@ class Scheduler:
         self._random = random or Random()
         self.budget = Budget(DAY / settings.budget, settings.shortest, settings.longest)
 
-    def resume(self, bookmark: Bookmark, now: float) -> float:
-        """When a stored feed is due, under settings and a clock that may have changed since."""
-        if not self._interval:
-            latest = now + self._settings.longest
-        elif bookmark.failures:
-            latest = now + INTERVAL_BACKOFF * self._interval
-        else:
-            latest = min(bookmark.polled or now - self._interval, now) + self._interval
-        return max(min(bookmark.due, latest), bookmark.retry_at)
-
     def plan(self, bookmark: Bookmark, now: float, outlook: Outlook | None) -> None:
         """Set the `due` time and `weight` of a feed that was polled at `now`."""
-        weight = 0.0
         if bookmark.failures:
+            self._weigh(bookmark, 0)
             wait = self._back_off(bookmark, now)
         elif self._interval:
             wait = self._interval
         else:
-            rates = _hourly_rates(bookmark, now, outlook)
-            weight = sum(map(math.sqrt, rates)) / len(rates)
-        self.budget.reweigh(bookmark.weight, weight)
-        bookmark.weight = weight
-        if weight:
-            wait = self._adapt(bookmark, now, rates, bool(outlook and outlook.bursting))
+            wait = self._adapt(bookmark, now, outlook)
         bookmark.due = max(now + wait, bookmark.retry_at)
 
-    def _adapt(self, bookmark: Bookmark, now: float, rates: list[float], bursting: bool) -> float:
-        settings = self._settings
-        wait = _time_to_gather(self.budget.price, [math.sqrt(rate) for rate in rates], now)
-        wait *= self._random.uniform(0.95, 1.05)
-        if bookmark.window > 1:
-            wait = min(wait, _time_to_gather(WINDOW_SHARE * bookmark.window, rates, now))
-        if bursting:
-            wait = 0
-        return min(max(wait, settings.shortest, bookmark.ttl, bookmark.fresh_for), settings.longest)
+    def hasten(self, bookmark: Bookmark, outlook: Outlook) -> bool:
+        """Bring a poll forward if the last one turns out to have opened a burst, and say whether it was."""
+        soonest = bookmark.polled + self._least_wait(bookmark)
+        if bookmark.failures or not outlook.bursting or bookmark.due <= soonest:
+            return False
+        self.budget.charge(bookmark.due - bookmark.polled, soonest - bookmark.polled)
+        bookmark.due = soonest
+        return True
+
+    def resume(self, bookmark: Bookmark, now: float) -> float:
+        """When a stored feed is due, under settings and a clock that may have changed since."""
+        if bookmark.failures:
+            latest = now + (INTERVAL_BACKOFF * self._interval if self._interval else LONGEST_HOLD)
+        else:
+            wait = self._interval or max(self._settings.longest, self._least_wait(bookmark))
+            latest = min(bookmark.polled, now) + wait if bookmark.polled else now
+        return max(min(bookmark.due, latest), bookmark.retry_at)
+
+    def _adapt(self, bookmark: Bookmark, now: float, outlook: Outlook | None) -> float:
+        settings, hour = self._settings, int(now // HOUR)
+        # The analysis knows a feed's rhythm from its items' dates; without dates it only sees our own polls.
+        rhythm = outlook if bookmark.dated else None
+
+        def rates(hours: Iterable[int]) -> Iterator[float]:
+            for later in hours:
+                start = (hour + later) * HOUR
+                rate = rhythm.expected(start, start + HOUR) / HOUR if rhythm else bookmark.rate or UNKNOWN_RATE
+                yield max(rate, LEAST_RATE)
+
+        # Every seventh hour of the coming week meets each hour of the day once, and each day.
+        self._weigh(bookmark, sum(map(math.sqrt, rates(range(0, WEEK // HOUR, 7)))) / 24)
+        price = self.budget.price * self._random.uniform(0.95, 1.05)  # so that like feeds drift apart
+        priced = max(_time_to_gather(price, map(math.sqrt, rates(count())), now, settings.longest), settings.shortest)
+        if outlook and outlook.bursting:
+            wait = 0.0
+        elif bookmark.window > 1:
+            wait = _time_to_gather(WINDOW_SHARE * bookmark.window, rates(count()), now, priced)
+        else:
+            wait = priced
+        wait = max(wait, self._least_wait(bookmark))
+        self.budget.charge(priced, wait)
+        return wait
+
+    def _least_wait(self, bookmark: Bookmark) -> float:
+        return max(self._settings.shortest, min(max(bookmark.ttl, bookmark.fresh_for), LONGEST_HOLD))
+
+    def _weigh(self, bookmark: Bookmark, weight: float) -> None:
+        self.budget.reweigh(bookmark.weight, weight)
+        bookmark.weight = weight
 
     def _back_off(self, bookmark: Bookmark, now: float) -> float:
-        doubled = 2.0 ** min(bookmark.failures, 30)
         if self._interval:
-            first, ceiling = self._interval, max(self._interval, min(INTERVAL_BACKOFF * self._interval, HOUR))
+            first, ceiling = 2 * self._interval, max(self._interval, min(INTERVAL_BACKOFF * self._interval, HOUR))
         else:
             # The outage may be our own network's, so a feed is soon back after a short one.
-            first, ceiling = FIRST_RETRY / 2, min(max(HOUR, (now - bookmark.failing_since) / 4), self._settings.longest)
-        return min(first * doubled, ceiling) * self._random.uniform(0.75, 1)
+            first, ceiling = FIRST_RETRY, min(max(HOUR, (now - bookmark.failing_since) / 4), LONGEST_HOLD)
+        return min(first * 2.0 ** min(bookmark.failures - 1, 30), ceiling) * self._random.uniform(0.75, 1)
 
 
-def _hourly_rates(bookmark: Bookmark, now: float, outlook: Outlook | None) -> list[float]:
-    """Items a second in this clock hour and the 23 after it."""
-    if outlook is None or not bookmark.dated:
-        return [bookmark.rate or UNKNOWN_RATE] * 24
-    start = int(now - now % HOUR)
-    return [max(outlook.expected(start + n * HOUR, start + (n + 1) * HOUR) / HOUR, 1e-9) for n in range(24)]
-
-
-def _time_to_gather(amount: float, hourly: list[float], now: float) -> float:
-    """How long until something that accrues at these rates, the last of which goes on, adds up to `amount`."""
+def _time_to_gather(amount: float, hourly: Iterator[float], now: float, limit: float) -> float:
+    """How long, up to `limit`, until something adds up to `amount` at these rates for this hour and the next ones."""
     waited, stretch = 0.0, HOUR - now % HOUR
-    for rate in hourly:
+    while waited < limit:
+        rate = next(hourly)
         if rate * stretch >= amount:
-            break
+            return min(waited + amount / rate, limit)
         amount -= rate * stretch
         waited, stretch = waited + stretch, HOUR
-    return waited + amount / rate
+    return limit

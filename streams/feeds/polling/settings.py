@@ -8,6 +8,7 @@ from xxhash import xxh3_64_intdigest
 
 from streams.addresses import domain_of, host_of
 from streams.settings import Section
+from streams.times import DAY
 
 Positive = Annotated[float, Meta(gt=0, le=1e9)]
 Count = Annotated[int, Meta(gt=0)]
@@ -22,7 +23,7 @@ class Polling(Section, frozen=True):
 
     budget: Positive = 24  # polls per feed per day, averaged over the list
     shortest: Positive = 300
-    longest: Positive = 86_400
+    longest: Positive = 14_400  # a burst on a slow feed must not be over before we look
     connections: Count = 100
     domain_connections: Count = 4
     domain_rate: Positive = 2  # requests a second
@@ -37,6 +38,10 @@ class Polling(Section, frozen=True):
     def __post_init__(self) -> None:
         if self.shortest > self.longest:
             raise ValueError("`shortest` must not exceed `longest`")
+        if self.budget * self.longest < DAY:
+            raise ValueError(
+                f"a `budget` of {self.budget:g} a day needs a `longest` of {DAY / self.budget:.0f} or more"
+            )
         share = re.fullmatch(r"([0-9]+)/([0-9]+)", self.share)
         if not share or not 1 <= int(share[1]) <= int(share[2]):
             raise ValueError(f'`share` must look like "2/4", the second of four pollers, not {self.share!r}')

@@ -1,6 +1,5 @@
 """One poll of one feed: from its bookmark to a `Poll`, and the bookmark as it should be afterwards."""
 
-import asyncio
 import logging
 import time
 from functools import partial
@@ -11,7 +10,7 @@ from yarl import URL
 from streams.addresses import host_of
 from streams.feeds.ids import feed_id
 from streams.feeds.parsing import NotAFeed, PastLimit, parse
-from streams.feeds.polling.body import Allowance
+from streams.feeds.polling.allowance import Allowance
 from streams.feeds.polling.bookmark import Bookmark
 from streams.feeds.polling.changes import digest, note_poll
 from streams.feeds.polling.client import Answer, Client, Place, basic_authorization, web_address
@@ -28,24 +27,27 @@ RECHECK_AFTER_POLLS = 100
 RECHECK_AFTER_SECONDS = 7 * 86_400
 RETRACE_EVERY = 4  # failures of a moved feed, after which its listed address is asked again
 GUESS_EVERY = 10  # failures of a site, after which the usual feed paths are tried again
+LEAST_REST, MOST_REST = 10, 600  # seconds for which one 429 rests the whole domain
 PARSED_IN_PLACE = 1 << 18  # bytes; a larger document would hold up the event loop
 
 
 class Visit:
-    """Changes `bookmark` in place. Afterwards `size` is the bytes read and `failure` what went wrong, if anything."""
+    """Changes `bookmark` in place. Afterwards `size` is the bytes read and `rest` the seconds its domain needs."""
 
-    def __init__(self, client: Client, settings: Polling, feed: str, listed: str, bookmark: Bookmark) -> None:
-        self._client, self._settings = client, settings
-        self._feed, self._listed, self._bookmark = feed, listed, bookmark
+    def __init__(
+        self, client: Client, settings: Polling, allowance: Allowance, listed: str, bookmark: Bookmark
+    ) -> None:
+        self._client, self._settings, self._allowance = client, settings, allowance
+        self._feed, self._listed, self._bookmark = feed_id(listed), listed, bookmark
         self._conditional = False
         self.size = 0
-        self.failure: FetchFailed | None = None
+        self.rest = 0.0
 
-    async def poll(self, allowance: Allowance) -> Poll:
+    async def poll(self) -> Poll:
         """Whatever the server does, the result is a poll. Its time is for the sender to stamp."""
         try:
-            async with allowance.timeout:
-                poll = await self._fetch(allowance)
+            async with self._allowance.timeout:
+                poll = await self._fetch()
         except FetchFailed as failure:
             poll = self._failed(failure)
         except TimeoutError:
@@ -57,28 +59,28 @@ class Visit:
             poll.moved_to = feed_id(self._bookmark.address)
         return poll
 
-    async def _fetch(self, allowance: Allowance) -> Poll:
+    async def _fetch(self) -> Poll:
         bookmark = self._bookmark
         retrace = bookmark.failures % RETRACE_EVERY == RETRACE_EVERY - 1
         at_listed = retrace or not bookmark.address
         place = Place(web_address(self._listed)) if at_listed else Place(URL(bookmark.address), bookmark.guarded)
-        answer = await self._client.get(place, self._headers, allowance)
+        answer = await self._get(place)
         try:
             return await self._read(answer)
         except FetchFailed as failure:
             # A feed that has turned into a page is broken, and whatever that page announces is another feed.
             is_site = at_listed and (bookmark.discovered or not bookmark.polled)
-            if failure.kind == "unreadable" and is_site and (poll := await self._discover(answer, allowance)):
+            if failure.kind == "unreadable" and is_site and (poll := await self._discover(answer)):
                 return poll
             raise
 
-    async def _discover(self, page: Answer, allowance: Allowance) -> Poll | None:
-        announced = await asyncio.to_thread(announced_feeds, page.body or b"", page.url)
+    async def _discover(self, page: Answer) -> Poll | None:
+        announced = await self._allowance.in_thread(partial(announced_feeds, page.body or b"", page.url))
         guessed = usual_feeds(page.url) if not announced and self._bookmark.failures % GUESS_EVERY == 0 else []
         failures = []
         for url in announced + guessed:
             try:
-                poll = await self._read(await self._client.get(Place(url, page.public), self._headers, allowance))
+                poll = await self._read(await self._get(Place(url, page.public)))
             except FetchFailed as failure:
                 if failure.retry_after or failure.throttled:
                     raise
@@ -90,6 +92,9 @@ class Visit:
             kind = "missing" if failures[0].kind == "gone" else failures[0].kind
             raise FetchFailed(kind, f"the feed that this page announces: {failures[0]}")
         return None
+
+    async def _get(self, place: Place) -> Answer:
+        return await self._client.get(place, self._headers, self._allowance)
 
     def _headers(self, url: URL) -> dict[str, str]:
         bookmark, headers = self._bookmark, {}
@@ -116,7 +121,7 @@ class Visit:
         if answer.body is None and not self._conditional:
             raise FetchFailed("server", "HTTP 304 Not Modified, though we have no copy to compare")
         if answer.body is not None and (body := xxh3_64_intdigest(answer.body)) != bookmark.body:
-            document = await _parse(answer, answer.body)
+            document = await _parse(answer, answer.body, self._allowance)
             bookmark.body, bookmark.ttl, self.size = body, document.ttl or 0, len(answer.body)
 
         now = time.time()
@@ -144,7 +149,8 @@ class Visit:
 
     def _failed(self, failure: FetchFailed) -> Poll:
         bookmark, now = self._bookmark, time.time()
-        self.failure = failure.with_traceback(None)
+        if failure.throttled:
+            self.rest = min(max(failure.retry_after, LEAST_REST), MOST_REST)
         bookmark.failures += 1
         bookmark.failing_since = bookmark.failing_since or now
         bookmark.retry_at = now + failure.retry_after if failure.retry_after else 0
@@ -152,12 +158,12 @@ class Visit:
         return Poll(feed=self._feed, time=0, outcome="failed", failure=failure.kind, reason=str(failure))
 
 
-async def _parse(answer: Answer, body: bytes) -> Document:
+async def _parse(answer: Answer, body: bytes, allowance: Allowance) -> Document:
     # Relative links must not inherit the address's secrets.
     url, content_type = feed_id(str(answer.url)), answer.headers.get("Content-Type", "")
     read = partial(parse, body, url=url, content_type=content_type, max_bytes=len(body))
     try:
-        document = read() if len(body) <= PARSED_IN_PLACE else await asyncio.to_thread(read)
+        document = read() if len(body) <= PARSED_IN_PLACE else await allowance.in_thread(read)
     except PastLimit as error:
         raise FetchFailed("refused", str(error)) from None
     except NotAFeed as error:

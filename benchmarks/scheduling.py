@@ -1,0 +1,125 @@
+"""Item delay under the real scheduler and under other readers' rules, at equal numbers of polls.
+
+python -m benchmarks.scheduling [ARCHIVE] [--all]
+"""
+
+import argparse
+import gzip
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from heapq import heapify, heappop, heappush
+from itertools import takewhile
+from pathlib import Path
+from random import Random
+
+import msgspec
+import numpy as np
+
+from benchmarks import scheduling_peers as peers
+from streams.analysis.feed import FeedRecord
+from streams.analysis.intake import Feed
+from streams.feeds.polling.bookmark import Bookmark
+from streams.feeds.polling.changes import note_poll
+from streams.feeds.polling.schedule import Scheduler
+from streams.feeds.polling.settings import Polling
+from streams.records import Document, Item, Poll
+from streams.times import DAY, MINUTE
+from tests.support.needs import DATA
+
+WARM_UP = 28 * DAY
+Times = dict[str, list[int]]
+
+
+@dataclass
+class Score:
+    polls: float  # per feed per day
+    mean: float  # minutes from an item's date to the poll that finds it
+    median: float
+    p95: float
+
+
+def read_times(archive: Path) -> Times:
+    feeds = defaultdict(list)
+    with gzip.open(archive) if archive.suffix == ".gz" else archive.open("rb") as lines:
+        for row in map(msgspec.json.decode, lines):
+            feeds[row["feed"]].append(int(datetime.fromisoformat(row["published"]).timestamp()))
+    return {feed: sorted(times) for feed, times in feeds.items()}
+
+
+def score(feeds: Times, polls: dict[str, Iterable[float]]) -> Score:
+    """A feed counts from 28 days after its first item until the archive's end."""
+    end = max(times[-1] for times in feeds.values())
+    delays, count, days = [], 0, 0.0
+    for feed, times in feeds.items():
+        if (start := times[0] + WARM_UP) < end:
+            made = np.fromiter(takewhile(lambda time: time < end + 2 * DAY, polls[feed]), float)
+            items = np.array(times[bisect_right(times, start) :])
+            delays.append((made[np.searchsorted(made, items)] - items) / MINUTE)
+            count += np.count_nonzero((made > start) & (made <= end))
+            days += (end - start) / DAY
+    delay = np.concatenate(delays)
+    return Score(count / days, delay.mean(), *np.percentile(delay, [50, 95]))
+
+
+def feedpulse(feeds: Times, settings: Polling) -> dict[str, list[float]]:
+    """Run the scheduler as the poller does, on what the analysis has made of the polls before the present one."""
+    end = max(times[-1] for times in feeds.values()) + 2 * DAY
+    scheduler = Scheduler(settings, random=Random(0))
+    states = {feed: (Bookmark(), Feed(FeedRecord(feed, "polls", times[0])), []) for feed, times in feeds.items()}
+    polls: dict[str, list[float]] = {feed: [] for feed in feeds}
+    calendar = [(float(times[0]), feed) for feed, times in feeds.items()]
+    heapify(calendar)
+    while calendar[0][0] < end:
+        now, feed = heappop(calendar)
+        bookmark, analysis, items = states[feed]
+        new = range(len(items), bisect_right(feeds[feed], now))
+        items += [Item(guid=str(n), title=str(n), published=feeds[feed][n]) for n in new]
+        document = Document(items=items[: -max(peers.WINDOW, len(new)) - 1 : -1]) if new else None
+
+        note_poll(bookmark, document, now)
+        bookmark.polled = now
+        scheduler.plan(bookmark, now, analysis.record.pace if polls[feed] else None)
+        if document:  # the analysis is spared sifting old items, but for one that shows none were missed
+            del document.items[len(new) + 1 :]
+        outcome = "changed" if new else "unchanged"
+        poll = Poll(feed=feed, time=int(now), outcome=outcome, document=document, next_poll=int(bookmark.due))
+        analysis.take_poll(poll, int(now), 1.0)
+        if new:
+            scheduler.hasten(bookmark, analysis.record.pace)
+        polls[feed].append(now)
+        heappush(calendar, (bookmark.due, feed))
+    return polls
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("archive", nargs="?", type=Path, default=DATA / "stream/link-database-2023.jsonl.gz")
+    parser.add_argument("--all", action="store_true", help="also CommaFeed's and Media Cloud's rules, and the defaults")
+    arguments = parser.parse_args()
+    feeds = read_times(arguments.archive)
+
+    def show(name: str, theirs: Score, ours: Score) -> None:
+        figures = f"{theirs.polls:9.2f} {theirs.mean:7.1f} {theirs.median:7.1f} {theirs.p95:7.1f}"
+        print(f"{name:34} {figures} {ours.mean / theirs.mean:11.3f}", flush=True)
+
+    def at_fixed_period(polls: float) -> Score:
+        return score(feeds, {feed: peers.fixed(times, DAY / polls) for feed, times in feeds.items()})
+
+    print(f"{'rule; delays in minutes':34} polls/day    mean  median     p95 ours/theirs")
+    for rule in (peers.miniflux, peers.commafeed, peers.media_cloud)[: None if arguments.all else 1]:
+        theirs = score(feeds, {feed: rule(times) for feed, times in feeds.items()})
+        ours = score(feeds, feedpulse(feeds, Polling(budget=theirs.polls, longest=DAY)))
+        show(f"feedpulse, budget {theirs.polls:.2f}", ours, ours)
+        show(f"  {rule.__name__}", theirs, ours)
+        show("  fixed period", at_fixed_period(theirs.polls), ours)
+    if arguments.all:
+        ours = score(feeds, feedpulse(feeds, Polling()))
+        show("feedpulse, default settings", ours, ours)
+        show("  every 60 minutes", at_fixed_period(24), ours)
+
+
+if __name__ == "__main__":
+    main()

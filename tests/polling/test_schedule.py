@@ -1,0 +1,202 @@
+"""The scheduler and the queue of turns, on simulated time."""
+
+import heapq
+from collections import Counter
+from dataclasses import dataclass
+from random import Random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from streams.feeds.polling.bookmark import Bookmark
+from streams.feeds.polling.changes import note_poll
+from streams.feeds.polling.schedule import Scheduler
+from streams.feeds.polling.settings import Polling
+from streams.feeds.polling.turns import DOMAIN_BURST, STALLED, Turns
+from streams.records import Document, Item
+from streams.times import DAY, HOUR, MINUTE
+
+START = 20_000 * DAY
+
+
+@dataclass
+class Steady:
+    a_day: float
+    bursting: bool = False
+
+    def expected(self, start, end):
+        return self.a_day * (end - start) / DAY
+
+
+class OfficeHours(Steady):
+    def expected(self, start, end):
+        return super().expected(start, end) * (1 if 9 <= start % DAY // HOUR < 17 else 0.01)
+
+
+def simulate(outlooks, days=10, **options):
+    """Each feed's poll times, after a day in which the price settles."""
+    scheduler = Scheduler(Polling(**options), random=Random(0))
+    marks = [Bookmark(dated=True) for _ in outlooks]
+    polls, calendar = [[] for _ in outlooks], [(START - DAY, n) for n in range(len(outlooks))]
+    while calendar[0][0] < START + days * DAY:
+        now, n = heapq.heappop(calendar)
+        scheduler.plan(marks[n], now, outlooks[n])
+        polls[n] += [now] * (now >= START)
+        heapq.heappush(calendar, (marks[n].due, n))
+    return polls
+
+
+def wait_after(bookmark, outlook=None, interval=None):
+    bookmark.polled = START
+    Scheduler(Polling(), interval, Random(0)).plan(bookmark, START, outlook)
+    return bookmark.due - START
+
+
+def test_polls_follow_the_square_root_of_the_rate():
+    slow, busy = simulate([Steady(4), Steady(100)])
+    assert len(busy) / len(slow) == pytest.approx(5, rel=0.05)
+
+
+@pytest.mark.parametrize("budget", [8, 40])
+def test_the_budget_is_spent_even_when_bounds_bind(budget):
+    polls = simulate([Steady(10.0**power) for power in range(-3, 5)], budget=budget)
+    assert sum(map(len, polls)) / 8 / 10 == pytest.approx(budget, rel=0.03)
+
+
+def test_other_feeds_pay_for_a_burst():
+    polls = simulate([Steady(1, bursting=True)] + [Steady(1)] * 29, days=12)
+    last_day = [sum(time >= START + 11 * DAY for time in times) for times in polls]
+    assert last_day[0] == DAY / (5 * MINUTE)
+    assert sum(last_day) / 30 == pytest.approx(24, rel=0.06)
+
+
+def test_polls_follow_the_daily_rhythm():
+    (polls,) = simulate([OfficeHours(50)])
+    assert sum(9 <= time % DAY // HOUR < 17 for time in polls) > 0.75 * len(polls)
+
+
+def test_a_window_is_read_before_it_overflows():
+    assert wait_after(Bookmark(dated=True, window=10), Steady(480)) == pytest.approx(15 * MINUTE)
+    assert wait_after(Bookmark(dated=True, window=500), Steady(480)) == pytest.approx(HOUR, rel=0.1)
+
+
+@pytest.mark.parametrize("wish", ["ttl", "fresh_for"])
+def test_a_publishers_wish_outranks_a_burst_but_not_an_interval_or_reason(wish):
+    assert wait_after(Bookmark(**{wish: 8 * HOUR}), Steady(9, bursting=True)) == 8 * HOUR
+    assert wait_after(Bookmark(**{wish: 900 * DAY})) == DAY
+    assert wait_after(Bookmark(**{wish: 8 * HOUR}), interval=0.5) == 0.5
+
+
+def test_a_burst_found_after_planning_brings_the_poll_forward():
+    scheduler, bookmark = Scheduler(Polling()), Bookmark(polled=START, due=START + HOUR)
+    assert not scheduler.hasten(bookmark, Steady(1))
+    assert scheduler.hasten(bookmark, Steady(1, bursting=True))
+    assert bookmark.due == START + 5 * MINUTE
+
+
+def test_failures_back_off_with_jitter_and_never_stop():
+    scheduler, bookmark, now, waits = Scheduler(Polling(), random=Random(0)), Bookmark(failing_since=START), START, []
+    for bookmark.failures in range(1, 2000):
+        scheduler.plan(bookmark, now, None)
+        waits.append(bookmark.due - now)
+        now = bookmark.due
+    assert waits[0] <= MINUTE
+    assert waits[:6] == sorted(waits[:6])
+    assert 0.7 * DAY < min(waits[-100:]) < 0.8 * DAY < max(waits) <= DAY
+
+
+def test_a_clock_that_was_wrong_does_not_strand_a_feed():
+    stranded = Bookmark(polled=START + 900 * DAY, due=START + 901 * DAY)
+    assert Scheduler(Polling()).resume(stranded, START) == START + 4 * HOUR
+
+
+@pytest.mark.parametrize("dated", [True, False])
+def test_a_feeds_rate_is_learned_from_its_polls(dated):
+    random, rate, estimates = Random(5), 1 / HOUR, []
+    bookmark, now, upcoming, items = Bookmark(), START, START, []
+    for _ in range(3000):
+        now += random.uniform(0.2, 2) * HOUR
+        seen = len(items)
+        while upcoming <= now:
+            items.append(Item(title=str(upcoming), published=int(upcoming) if dated else None))
+            upcoming += random.expovariate(rate)
+        note_poll(bookmark, Document(items=items[-20:]) if len(items) > seen else None, now)
+        bookmark.polled = now
+        estimates.append(bookmark.rate)
+    assert sum(estimates[50:]) / len(estimates[50:]) == pytest.approx(rate, rel=0.1)
+
+
+def drain(turns, start, end, fetch_seconds=0.0):
+    """Who starts when, if every fetch takes so long."""
+    started, running = [], []
+    for tenth in range(int(start * 10), int(end * 10)):
+        now = tenth / 10
+        while True:
+            while running and running[0][0] <= now:
+                turns.finish(*running.pop(0)[1], now)
+            if not (turn := turns.take(now)):
+                break
+            started.append((now, *turn))
+            running.append((now + fetch_seconds, turn))
+    return started
+
+
+def test_a_crowded_domain_is_spaced_and_holds_nobody_else_up():
+    turns = Turns(domain_connections=4, domain_rate=2)
+    for n in range(100):
+        turns.book(f"big{n}", "big.example", 0)
+        turns.book(f"own{n}", "127.0.0.1", 0)
+    turns.book("small", "small.example", 1)
+    started = drain(turns, 0, 20.1)
+    assert Counter(domain for _, _, domain in started) == {
+        "big.example": 2 * (20 + DOMAIN_BURST),
+        "127.0.0.1": 100,
+        "small.example": 1,
+    }
+    assert (1, "small", "small.example") in started
+
+
+def test_hung_fetches_hold_their_domain_back_only_for_a_while():
+    turns = Turns(domain_connections=2, domain_rate=2)
+    for n in range(4):
+        turns.book(str(n), "slow.example", 0)
+    assert [time for time, *_ in drain(turns, 0, 20, fetch_seconds=30)] == [0, 0, STALLED, STALLED]
+
+
+def test_a_429_rests_the_whole_domain():
+    turns = Turns(domain_connections=2, domain_rate=2)
+    turns.book("a", "busy.example", 0)
+    turns.book("b", "busy.example", 10)
+    turns.finish(*turns.take(0), 0, pause=60)
+    assert drain(turns, 0, 70) == [(60, "b", "busy.example")]
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(st.lists(st.tuples(st.integers(0, 15), st.sampled_from("ab"), st.none() | st.integers(0, 9)), max_size=60))
+def test_each_booked_feed_gets_one_turn_and_never_early(edits):
+    turns, booked = Turns(domain_connections=1, domain_rate=1), {}
+    for feed, domain, due in edits:
+        booked[str(feed)] = due
+        turns.cancel(str(feed)) if due is None else turns.book(str(feed), domain, due)
+    started = drain(turns, 0, 45, fetch_seconds=0.5)
+    assert sorted(feed for _, feed, _ in started) == sorted(feed for feed, due in booked.items() if due is not None)
+    assert all(time >= booked[feed] for time, feed, _ in started)
+    assert turns.next_time() == float("inf")
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        {"share": "0/4"},
+        {"share": "5/4"},
+        {"share": "half"},
+        {"shortest": 99_999},
+        {"budget": 2},
+        {"proxy": "socks5://proxy.example"},
+        {"headers": {"news.example": {"X-Key": "a\r\nb"}}},
+    ],
+)
+def test_senseless_settings_are_refused_by_name(wrong):
+    with pytest.raises(ValueError, match=next(iter(wrong))):
+        Polling(**wrong)
