@@ -68,6 +68,19 @@ _ZONES = {
 }
 OFFSETS = {name: int(hours * 3600) for hours, names in _ZONES.items() for name in names.split()}
 
+SPELLED_OUT = {
+    "central european summer": "cest",
+    "central european": "cet",
+    "eastern european summer": "eest",
+    "eastern european": "eet",
+    "british summer": "bst",
+    "australian eastern daylight": "aedt",
+    "australian eastern": "aest",
+    "india standard": "ist",
+    "japan standard": "jst",
+    "china standard": "hkt",
+}
+
 _REGIONS = {
     "America/New_York": "et eastern",
     "America/Chicago": "ct central",

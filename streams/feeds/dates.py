@@ -5,7 +5,7 @@ import unicodedata
 from datetime import UTC, date, datetime
 from functools import lru_cache
 
-from streams.feeds.date_names import MONTHS, OFFSETS, named_zone
+from streams.feeds.date_names import MONTHS, OFFSETS, SPELLED_OUT, named_zone
 
 _DAY = 86_400
 _EPOCH = date(1970, 1, 1).toordinal()
@@ -15,30 +15,33 @@ _EARLIEST = int(datetime(1905, 1, 1, tzinfo=UTC).timestamp())
 _LATEST = int(datetime(2200, 1, 1, tzinfo=UTC).timestamp())
 _ENDS_OF_TIME = (2**31 - 1, 2**32 - 1)
 
-_RFC_822_DAY = re.compile(r"(?:\w\w\w, )?(\d\d? \w\w\w \d{4})")
+_RFC_822_DAY = re.compile(r"(?:\w\w\w, )?(\d\d?) (\w\w\w) ([12][089]\d\d)")
 _RFC_822_ZONE = re.compile(r"([+-])(\d\d)(\d\d)|([A-Z]{1,4})")
 _MINUTES = {f"{hour:02}:{minute:02}": hour * 3600 + minute * 60 for hour in range(24) for minute in range(60)}
 _SECONDS = {f":{second:02}": second for second in range(60)} | {"": 0}
 _UNIX = re.compile(r"(\d{9,10})(?:\.\d+)?|(\d{10})(?:\d{3}){1,3}")
 _COMPACT = re.compile(r"^(\d{4})(\d\d)(\d\d)(?:[t ]?(\d\d)(\d\d)(\d\d)?)?(?![\d:])")
+_SERVER_LOG = re.compile(r"(?<=/\d{4}):")  # 05/Mar/2024:16:30:00
 _CLOCK = re.compile(
     r"(?<![\d:+])(\d\d?)(?:(?: ?[:h时時시] ?)(\d\d?)(?:[:分분] ?(\d\d?)(?:[.,:]\d+)?)?(?!\d)|(?= ?[ap]\.?m\b))"
     r"(?: ?([ap])\.? ?m\b\.?)?"
 )
 _DOTTED_CLOCK = re.compile(r"(?<=[ t])(\d\d?)\.(\d\d)(?:\.(\d\d))?(?![\d.])")
-_OFFSET = re.compile(r"(?:^ ?|(?<=[a-z ]))([+-]) ?(\d\d?):?(\d\d)?(?::00)?(?![\d/.-])")
+_OFFSET = re.compile(r"(?:^ ?|(?<=[a-z ]))([+-])(?: (?=\d\d:?\d\d))?(\d\d?):?(\d\d)?(?::00)?(?![\d/.-])")
+_FINAL_ZONE = re.compile(r" [+-]\d{4}$|\+[\d:]{4,5}$| [a-z]+$")
 _WORD = re.compile(r"[^\W\d_]+")
-_ZONE_WORD = re.compile(r"[a-z]+(?:/[a-z_-]+){0,2}")
+_ZONE_WORD = re.compile(r"[^\W\d]+(?:/[a-z_-]+){0,2}")
 _NUMBER = re.compile(r"\d+")
 _EAST_ASIAN_HALVES = {"上午": "a", "午前": "a", "오전": "a", "下午": "p", "午後": "p", "오후": "p"}
 
 
-def parse_date(text: str, *, day_first: bool | None = None) -> int | None:
+def parse_date(text: str, day_first: bool | None = None) -> int | None:
     """Unix seconds. A date without a zone is in UTC. `day_first` settles 05/03/2024, which is otherwise no date."""
     text = text.strip()
     if len(text) > _LONGEST:
         return None
     try:
+        # ISO 8601 and RFC 822 are nearly all dates.
         if text[4:5] == "-" and text[10:11] in "T ":
             moment = datetime.fromisoformat(text)
             time = int((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() // 1)
@@ -60,13 +63,14 @@ def _rfc_822_midnight(before: str, after: str) -> int:
     if not day or not zone:
         raise ValueError("not RFC 822")
     offset = OFFSETS[zone[4].lower()] if zone[4] else _offset(zone[1], zone[2], zone[3])
-    return (_calendar_day(day[1].lower(), None).toordinal() - _EPOCH) * _DAY - offset
+    return (date(int(day[3]), MONTHS[day[2].lower()], int(day[1])).toordinal() - _EPOCH) * _DAY - offset
 
 
 def _unusual(text: str, day_first: bool | None) -> int:
     """Take out the time of day, then the zone; what remains is the day. Raises ValueError."""
     text = " ".join(unicodedata.normalize("NFKC", text).lower().replace("−", "-").split())
     text = _COMPACT.sub(lambda match: "{}-{}-{} {}:{}:{}".format(*match.groups("00")), text, count=1)
+    text = _SERVER_LOG.sub(" ", text)
     if match := _UNIX.fullmatch(text):
         return int(match[1] or match[2])
     clock = _CLOCK.search(text)
@@ -76,7 +80,7 @@ def _unusual(text: str, day_first: bool | None) -> int:
     if clock:
         before, after, seconds = text[: clock.start()], text[clock.end() :], _time_of_day(clock)
     else:
-        cut = len(text) if (zone := re.search(r" [+-]\d{4}$|\+[\d:]{4,5}$| [a-z]+$", text)) is None else zone.start()
+        cut = zone.start() if (zone := _FINAL_ZONE.search(text)) else len(text)
         before, after, seconds = text[:cut], text[cut:], 0
 
     offset = None
@@ -106,7 +110,8 @@ def _offset(sign: str, hours: str, minutes: str) -> int:
 
 
 def _named_offset(text: str, day: date, seconds: int) -> int:
-    for word in _ZONE_WORD.findall(text.replace("daylight time", "").replace("standard time", "")):
+    spelled = [short for name, short in SPELLED_OUT.items() if name in text]
+    for word in spelled + _ZONE_WORD.findall(text):
         if word in OFFSETS:
             return OFFSETS[word]
         if zone := named_zone(word):
@@ -129,7 +134,7 @@ def _calendar_day(text: str, day_first: bool | None) -> date:
     if int(first) > 12 or int(second) > 12 or int(first) == int(second):
         day_first = int(first) > 12
     elif day_first is None:
-        if f"{first}.{second}." not in text.replace(" ", "") and "thang" not in bare:
+        if f"{first}.{second}." not in text.replace(" ", ""):
             raise ValueError("day or month first")
         day_first = True  # nobody writes the month first with dots
     day, month = (first, second) if day_first else (second, first)

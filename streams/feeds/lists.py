@@ -25,6 +25,9 @@ log = logging.getLogger(__name__)
 MAX_BYTES = 64 * 1024 * 1024
 _MOST_WARNINGS = 20
 _FILE_NAME = re.compile(r"[^/]*\.(?:opml|xml|txt|csv|tsv|list|json|md|xlsx?)|.*\.(?:opml|txt|csv|tsv)", re.IGNORECASE)
+_ADDRESS = re.compile(r"""(?<![\w:/=])(?:feed:)?https?://(?:(?![,;]https?://)[^\s"<>|])+""", re.IGNORECASE)
+# In a table without a header. Addresses have commas too, so one ends an address only where a feed's usually ends.
+_FURTHER_CELLS = re.compile(r"(/|[./](?:xml|rss|atom|json|feed))[,;](?!.*\.(?:xml|rss))[^/?=]*$")
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 30  # lines
 # Each column's usual headings, the best first, in lower case and without spaces or punctuation.
@@ -48,7 +51,7 @@ def read_source(source: str) -> list[Listing]:
             raise Refusal(f"{feed_id(source)[:200]}: {error}{'' if '://' in source else ', nor a file'}") from None
     text = _read(source)
     try:
-        return _checked(read_opml(text) if is_opml(text) else _read_lines(text), source)
+        return _checked(read_opml(text, source) if is_opml(text) else _read_lines(text), source)
     except (NotAFeed, csv.Error) as error:
         raise Refusal(f"{source}: {error}") from error
 
@@ -110,10 +113,11 @@ def _read_lines(text: str) -> Iterator[Placed]:
             continue
         separator = max(_SEPARATORS, key=line.count)
         headings = [collapse(cell) for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
-        if "url" in (columns := _columns(headings)) and not any(
-            "://" in above for above in lines[:number] if above[0] != "#"
-        ):
+        columns = _columns(headings)
+        if "url" in columns and len(headings) > 1:
             return _read_table(lines, number + 1, separator, headings, columns)
+        if "url" in columns:
+            lines[number] = ""
     return _read_addresses(lines)
 
 
@@ -130,9 +134,6 @@ def _read_table(
     lines: list[str], start: int, separator: str, headings: list[str], columns: dict[str, int]
 ) -> Iterator[Placed]:
     """Any column without a meaning of its own is a label."""
-    if len(headings) == 1:
-        yield from _read_addresses(lines, start)
-        return
     labelled = {index: name for index, name in enumerate(headings) if name and index not in columns.values()}
     rows = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
     for row in rows:
@@ -161,22 +162,20 @@ def _parts(cell: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, map(str.strip, re.split("[;|]", cell)))))
 
 
-def _read_addresses(lines: list[str], start: int = 0) -> Iterator[Placed]:
+def _read_addresses(lines: list[str]) -> Iterator[Placed]:
     """An address a line. Words beside it, such as a bullet, a name or a comment, are passed over."""
-    for number, line in enumerate(lines[start:], start + 1):
+    for number, line in enumerate(lines, 1):
         line = line.strip()
-        if not line.strip(_SEPARATORS + '" ') or line.startswith(("#", "//")):
+        if not line.strip(_SEPARATORS + '"[]{} ') or line.startswith(("#", "//")):
             continue
         for address in _addresses(line) or [line.partition(" #")[0]]:
             yield f"line {number}", Listing(url=address)
 
 
 def _addresses(line: str) -> list[str]:
-    line = re.split(r"\s#", line)[0]
+    line = re.split(r"\s#", line, maxsplit=1)[0]
     found = []
-    for match in re.finditer(
-        r"""(?<![\w:/=])(?:feed:)?https?://(?:(?![,;]https?://)[^\s"<>|])+""", line, re.IGNORECASE
-    ):
-        address = match[0].rstrip(",;")
-        found.append(address.removesuffix(")") if line[: match.start()].endswith("(") else address)
+    for match in _ADDRESS.finditer(line):
+        address = _FURTHER_CELLS.sub(r"\1", match[0].rstrip(",;")) if len(match[0]) < 2000 else match[0]
+        found.append(address.removesuffix(")") if line.endswith("(", 0, match.start()) else address)
     return found

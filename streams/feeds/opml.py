@@ -1,6 +1,7 @@
 """OPML in and out. Folders are groups; source types and labels travel in attributes of our own."""
 
 import json
+import logging
 import re
 from collections.abc import Iterable, Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
@@ -9,7 +10,9 @@ from streams.feeds.parsing.limits import NotAFeed
 from streams.feeds.parsing.names import local_name
 from streams.feeds.parsing.tree import read_tree
 from streams.records import Listing
-from streams.text.markup import collapse, plain_title
+from streams.text.markup import collapse, decode_entities
+
+log = logging.getLogger(__name__)
 
 _ROOT = re.compile(r"<opml[\s>]", re.IGNORECASE)
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -19,13 +22,15 @@ def is_opml(text: str) -> bool:
     return bool(_ROOT.search(text, 0, 1 << 16))
 
 
-def read_opml(text: str) -> Iterator[tuple[str, Listing]]:
+def read_opml(text: str, source: str) -> Iterator[tuple[str, Listing]]:
     """Each outline that has a feed's address, with its place. It is in the group of every folder around it."""
     start = _ROOT.search(text)
     root, cut_off = read_tree(text[start.start() if start else 0 :].encode())
     found = list(_listings(root, ()))
     if cut_off and not found:
         raise NotAFeed("cut off before its first feed")
+    if cut_off:
+        log.warning("%s: cut off after %d feeds", source, len(found))
     for number, listing in enumerate(found, 1):
         yield f"feed {number}", listing
 
@@ -33,7 +38,7 @@ def read_opml(text: str) -> Iterator[tuple[str, Listing]]:
 def _listings(parent: Element, folders: tuple[str, ...]) -> Iterator[Listing]:
     for outline in parent:
         attributes = {local_name(name): value for name, value in outline.items()}
-        title = plain_title(attributes.get("title", "")) or plain_title(attributes.get("text", ""))
+        title = collapse(decode_entities(attributes.get("title", "").strip() or attributes.get("text", "")))
         url = attributes.get("xmlurl", "").strip()
         if not url and attributes.get("type", "").lower() in ("rss", "atom"):
             url = attributes.get("url", "").strip()

@@ -20,11 +20,12 @@ _SEAMLESS = re.compile(
     r"|(?:script(?=[\s>])(?![^<>]*/>).*?(?=</script|\Z)|style(?=[\s>])(?![^<>]*/>).*?(?=</style|\Z)))",
     re.IGNORECASE | re.DOTALL | re.ASCII,
 )
-_TAG = re.compile(rf"<(?:/?[a-zA-Z][\w:-]*+(?:>|(?=[\s/]){_REST})|[!?][a-zA-Z\[][^<>]*+>)", re.ASCII)
+_TAG = re.compile(rf"<(?:/?[a-zA-Z][\w:-]*+(?:>|(?=\s|/(?!/)){_REST})|[!?][a-zA-Z\[][^<>]*+>)", re.ASCII)
 _SURELY_MARKUP = re.compile(rf"</(?:{_INLINE}|{_BLOCK})>|<br ?/>|\S<br>|<(?:img|a|span|font) \w+=", re.IGNORECASE)
 
 # Browsers also read "&copy=2" as an entity; in feeds that is nearly always part of an address.
 _ENTITY = re.compile(r"&(?:(?:#\d{1,8}|#[xX][0-9a-fA-F]{1,8}|\w{2,32});|(?:amp|nbsp|quot|lt|gt)(?![\w=]))", re.ASCII)
+_CONTROLS = re.compile("[\x00-\x1f]")
 
 
 def strip_markup(html: str) -> str:
@@ -49,11 +50,12 @@ def plain_title(text: str) -> str:
 
 
 def collapse(text: str) -> str:
-    """Each run of white space as one space, and none at the ends."""
+    """Each run of white space as one space, none at the ends, and no control character."""
     # Any white space but the space itself is unprintable, and this check is several times quicker than splitting.
     if text.isprintable() and "  " not in text:
         return text.strip()
-    return " ".join(text.split())
+    text = " ".join(text.split())
+    return text if text.isprintable() else _CONTROLS.sub("", text)
 
 
 def decode_entities(text: str) -> str:

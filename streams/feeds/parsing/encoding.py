@@ -125,8 +125,8 @@ def _guess(body: bytes) -> str:
     start = max(first.start() - 100, 0) if first else 0
     sample = b"\n".join(run for run in _WORDS.findall(body, start, start + _SAMPLE) if not run.isascii())
     high = len(sample) - len(sample.translate(None, _HIGH_BYTES))
-    if sum(map(len, _HIGH_RUN.findall(sample))) * 3 < high and not _is_central_european(sample):
-        return "cp1252"
+    if sum(map(len, _HIGH_RUN.findall(sample))) * 3 < high:
+        return _latin_encoding(sample)
 
     from charset_normalizer import from_bytes
 
@@ -134,9 +134,12 @@ def _guess(body: bytes) -> str:
     return best.encoding if best else "cp1252"
 
 
-def _is_central_european(sample: bytes) -> bool:
-    """Their letters would be signs such as ³ and ± in the middle of words."""
-    return len(re.findall(rb"[a-z][\xb1\xb3\xb6\xb9\xbe\xbf\x9a\x9e\x9d][a-z]", sample)) >= 2
+def _latin_encoding(sample: bytes) -> str:
+    """Read as Western, Central European letters would be signs such as ³ and ± in the middle of words."""
+    signs = re.findall(rb"(?<=[a-z])[\x9d\x9f\xb1\xb3\xb6\xb9\xbe\xbf](?=[a-z])", sample)
+    if len(signs) < 2:
+        return "cp1252"
+    return "iso8859_2" if {b"\xb1", b"\xb6", b"\xbe"} & set(signs) else "cp1250"
 
 
 def _mend_utf8(body: bytes) -> str:

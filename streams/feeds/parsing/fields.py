@@ -12,11 +12,12 @@ from streams.text.markup import decode_entities, plain_title
 WEB = ("https://", "http://")
 
 _SCRIPT = re.compile(r"(?:javascript|vbscript|data):", re.IGNORECASE)
-_BREAKS = re.compile(r"\s*[\t\r\n]\s*")
 _USER_AND_QUERY = re.compile(r"(?<=//)[^/?#]*@|[?#].*", re.DOTALL)
 _RELATIVE_HREF = re.compile(r"""href=(["'])(?![a-zA-Z]{2,10}:|#)([^"'<>]{1,2000})\1""")
 _MAILBOX_THEN_NAME = re.compile(r"[^\s@]+@[^\s@]+ ?\((.+)\)")
 _NAME_THEN_MAILBOX = re.compile(r"([^<(]+)[<(][^\s@]+@[^\s@]+[>)]")
+# A base is copied into every relative link, which could make a small document large.
+_LONGEST_BASE = 300
 _MOST_RELATIVE_LINKS = 200
 
 
@@ -33,7 +34,7 @@ def absolute(link: str, base: str) -> str:
     if len(link) > MAX_ADDRESS:
         return ""
     if not link.isprintable():
-        link = _BREAKS.sub("", link)
+        link = "".join(map(str.strip, link.replace("\t", "\n").splitlines()))
     if "&amp;" in link or "&#" in link:
         link = decode_entities(link)
     if not link or link.startswith(WEB):
@@ -41,15 +42,14 @@ def absolute(link: str, base: str) -> str:
     if link.startswith("www.") or (link.startswith("//") and not base):
         return f"https://{link.removeprefix('//')}"
     try:
-        link = urljoin(base, link)
+        link = urljoin(base if len(base) <= _LONGEST_BASE else "", link)
     except ValueError:
         return ""
     return "" if _SCRIPT.match(link) else link
 
 
 def with_absolute_links(html: str, base: str) -> str:
-    # A long base would be copied into every link, making a small document large.
-    if "href=" not in html or not 0 < len(base) <= 300:
+    if not base or "href=" not in html:
         return html
     return _RELATIVE_HREF.sub(lambda match: f'href="{escape(absolute(match[2], base))}"', html, _MOST_RELATIVE_LINKS)
 
@@ -84,6 +84,7 @@ def language(text: str) -> str:
     return text.strip()[:35]
 
 
+@lru_cache(maxsize=256)
 def day_comes_first(language: str) -> bool | None:
     """How a feed in this language means 05/03/2024. English without a country does not say."""
     code = language.lower().replace("_", "-")

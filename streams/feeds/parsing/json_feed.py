@@ -29,6 +29,8 @@ def read_json_feed(utf8: bytes, url: str) -> Document | None:
         text = utf8[start.start() :].decode()
     else:
         return None
+    if '"items"' not in text and "jsonfeed.org" not in text:
+        raise NotAFeed("JSON, but not a JSON Feed")
     feed, cut_off = _load(text)
     entries = feed.get("items") if isinstance(feed, dict) else None
     declared = isinstance(feed, dict) and "jsonfeed.org" in _text(feed, "version")

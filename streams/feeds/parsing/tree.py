@@ -21,6 +21,9 @@ _NODE = re.compile(
 )
 # lxml copies a namespace into the tag of every element in it; the lenient reader shortens a long one.
 _LONG_NAMESPACE = re.compile(rb"""xmlns(?:[^=<>]{200}|[^=<>]*+=(?:\s{200}|\s*+(?:"[^"]{200}|'[^']{200})))""")
+_PARSER = etree.XMLParser(
+    encoding="utf-8", resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True, collect_ids=False
+)
 _VOID = frozenset(("br", "hr", "img"))
 
 
@@ -28,17 +31,9 @@ def read_tree(utf8: bytes) -> tuple[Element, bool]:
     """The root of a text that starts with its tag, and whether the text ended before the root did."""
     _check_nodes(utf8)
     if not _LONG_NAMESPACE.search(utf8, 0, utf8.rfind(b"xmlns") + 1000):
-        parser = etree.XMLParser(
-            encoding="utf-8",
-            resolve_entities=False,
-            no_network=True,
-            remove_comments=True,
-            remove_pis=True,
-            collect_ids=False,
-        )
         with contextlib.suppress(etree.XMLSyntaxError):
             # lxml's elements have the interface of the standard library's.
-            return cast(Element, etree.fromstring(utf8, parser)), False
+            return cast(Element, etree.fromstring(utf8, _PARSER)), False
     return read_leniently(utf8.decode())
 
 

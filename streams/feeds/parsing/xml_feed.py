@@ -7,6 +7,7 @@ from streams.feeds.parsing import fields, xml_fields
 from streams.feeds.parsing.layout import Layout, layout_of
 from streams.feeds.parsing.limits import MAX_LABEL, NotAFeed, check_items
 from streams.feeds.parsing.names import is_atom, local_name, name_of
+from streams.feeds.parsing.plain_rss import PLACEHOLDER, take_plain_items
 from streams.feeds.parsing.tree import read_tree
 from streams.feeds.parsing.xml_fields import LANG, rebased
 from streams.records import Document, Item
@@ -26,11 +27,16 @@ def read_xml_feed(utf8: bytes, url: str) -> Document:
     start = next((match for match in _ROOT.finditer(utf8) if match[1]), None)
     if not start or (start[1].lower() == b"entry" and _FIRST_TAG.search(utf8, 0, start.start())):
         raise NotAFeed(_what_instead(utf8))
-    root, cut_off = read_tree(utf8[start.start() :])
-    channels = () if is_atom(root.tag) else (child for child in root if local_name(child.tag) == "channel")
-    channel = next(iter(channels), root)
-    entries, head = _entries_and_head(root, channel)
-    check_items(len(entries))
+    feed = utf8[start.start() :]
+    rest, runs = take_plain_items(feed) if start[0] == b"<rss" else (feed, [])
+    root, cut_off = read_tree(rest)
+    channel, entries, head = _parts(root)
+    if runs and sum(PLACEHOLDER in entry.attrib for entry in entries) != len(runs):
+        # Some of what looked like items stood in a comment, in CDATA or inside another element.
+        runs = []
+        root, cut_off = read_tree(feed)
+        channel, entries, head = _parts(root)
+    check_items(len(entries) - len(runs) + sum(map(len, runs)))
     layout = layout_of((root.tag, *[child.tag for child in head]))
     if not entries:
         if _PAGE.search(utf8, 0, start.start()):
@@ -48,8 +54,17 @@ def read_xml_feed(utf8: bytes, url: str) -> Document:
         base = fields.absolute(base, site.strip()) or fields.absolute(site, "")
     language = fields.language(xml_fields.text(head, layout.language) or channel.get(LANG) or root.get(LANG, ""))
     author = xml_fields.author(head, layout.author) if is_atom(root.tag) else ""
+    items: list[Item] = []
+    for entry in entries:
+        if runs and PLACEHOLDER in entry.attrib:
+            for item in runs.pop(0):
+                item.link, item.language = fields.absolute(item.link, base), language
+                item.description = fields.with_absolute_links(item.description, base)
+                items.append(item)
+        else:
+            items.append(_item(entry, root.tag, base, language, author))
     return Document(
-        items=_items(entries, root.tag, base, language, author),
+        items=items,
         title=xml_fields.title(head, layout.title)[:MAX_LABEL],
         link=fields.absolute(link, base),
         language=language,
@@ -59,10 +74,11 @@ def read_xml_feed(utf8: bytes, url: str) -> Document:
     )
 
 
-def _entries_and_head(root: Element, channel: Element) -> tuple[list[Element], list[Element]]:
-    """The items, and the channel's other children. Items sit in the channel, beside it (RSS 1.0) or in a wrapper."""
+def _parts(root: Element) -> tuple[Element, list[Element], list[Element]]:
+    """The channel, the items, and the channel's other children. Items sit in it, beside it or in a wrapper."""
     if local_name(root.tag) == "entry":
-        return [root] if len(root) else [], []
+        return root, [root] if len(root) else [], []
+    channel = next((child for child in root if local_name(child.tag) == "channel"), root)
     entries: list[Element] = []
     head: list[Element] = []
     roles: dict[str, list[Element]] = {}
@@ -76,38 +92,32 @@ def _entries_and_head(root: Element, channel: Element) -> tuple[list[Element], l
                 role = roles[tag] = entries if is_item else parents if local in _WRAPPERS else head
             if role is not head or parent is channel:
                 role.append(child)
-    return entries, head
+    return channel, entries, head
 
 
-def _items(entries: list[Element], root_tag: str, feed_base: str, feed_language: str, feed_author: str) -> list[Item]:
+def _item(entry: Element, root_tag: str, base: str, language: str, feed_author: str) -> Item:
     """One reader serves both formats, because publishers mix their elements."""
-    day_first = fields.day_comes_first(feed_language)
-    items = []
-    for entry in entries:
-        children = entry[:]
-        layout = layout_of((root_tag, *[child.tag for child in children]))
-        base, language, guid = feed_base, feed_language, xml_fields.text(children, layout.guid)
-        if entry.keys():
-            base, language = rebased(entry, base), fields.language(entry.get(LANG, language))
-            guid = guid or entry.get(_ABOUT, "").strip()
-        if layout.language:
-            language = fields.language(xml_fields.text(children, layout.language)) or language
-        link = xml_fields.link(children, layout.link) or xml_fields.permalink(children, layout.guid, guid)
-        items.append(
-            Item(
-                guid=guid,
-                title=xml_fields.title(children, layout.title),
-                description=xml_fields.description(children, layout.description, base),
-                link=fields.absolute(link, base),
-                published=xml_fields.published(children, layout.date, day_first),
-                author=(xml_fields.author(children, layout.author) if layout.author else "") or feed_author,
-                categories=xml_fields.categories(children, layout.category) if layout.category else (),
-                language=language,
-                extended=layout.extended,
-                mixed=layout.mixed,
-            )
-        )
-    return items
+    children = entry[:]
+    layout = layout_of((root_tag, *[child.tag for child in children]))
+    guid = xml_fields.text(children, layout.guid)
+    if entry.keys():
+        base, language = rebased(entry, base), fields.language(entry.get(LANG, language))
+        guid = guid or entry.get(_ABOUT, "").strip()
+    if layout.language:
+        language = fields.language(xml_fields.text(children, layout.language)) or language
+    link = xml_fields.link(children, layout.link) or xml_fields.permalink(children, layout.guid, guid)
+    return Item(
+        guid=guid,
+        title=xml_fields.title(children, layout.title),
+        description=xml_fields.description(children, layout.description, base),
+        link=fields.absolute(link, base),
+        published=xml_fields.published(children, layout.date, fields.day_comes_first(language)),
+        author=xml_fields.author(children, layout.author) or feed_author,
+        categories=xml_fields.categories(children, layout.category) if layout.category else (),
+        language=language,
+        extended=layout.extended,
+        mixed=layout.mixed,
+    )
 
 
 def _ttl(head: list[Element], layout: Layout) -> int | None:

@@ -27,7 +27,7 @@ def text(children: list[Element], sources: Sources) -> str:
 def title(children: list[Element], sources: Sources) -> str:
     for index, name in sources:
         element = children[index]
-        found = inner_markup(element, escaped=True) if len(element) else element.text or ""
+        found = inner_markup(element, escaped=True) if len(element) else (element.text or "").strip()
         if not found.isascii():
             found = undo_double_encoding(found)
         if found := _atom_title(element, found) if name == "atom:title" else plain_title(found):
@@ -82,7 +82,7 @@ def permalink(children: list[Element], sources: Sources, guid: str) -> str:
 
 def published(children: list[Element], sources: Sources, day_first: bool | None) -> int | None:
     for index, _ in sources:
-        if time := parse_date(children[index].text or "", day_first=day_first):
+        if time := parse_date(children[index].text or "", day_first):
             return time
     return None
 
