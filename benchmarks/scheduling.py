@@ -1,6 +1,6 @@
 """Item delay under the real scheduler and under other readers' rules, at equal numbers of polls.
 
-python -m benchmarks.scheduling [ARCHIVE] [--all]
+python -m benchmarks.scheduling [ARCHIVE] [--rule miniflux|commafeed|media_cloud]
 """
 
 import argparse
@@ -49,12 +49,12 @@ def read_times(archive: Path) -> Times:
     return {feed: sorted(times) for feed, times in feeds.items()}
 
 
-def score(feeds: Times, polls: dict[str, Iterable[float]]) -> Score:
-    """A feed counts from 28 days after its first item until the archive's end."""
+def score(feeds: Times, polls: dict[str, Iterable[float]], warm_up: int = WARM_UP) -> Score:
+    """A feed counts from `warm_up` after its first item until the archive's end."""
     end = max(times[-1] for times in feeds.values())
     delays, count, days = [], 0, 0.0
     for feed, times in feeds.items():
-        if (start := times[0] + WARM_UP) < end:
+        if (start := times[0] + warm_up) < end:
             made = np.fromiter(takewhile(lambda time: time < end + 2 * DAY, polls[feed]), float)
             items = np.array(times[bisect_right(times, start) :])
             delays.append((made[np.searchsorted(made, items)] - items) / MINUTE)
@@ -94,31 +94,33 @@ def feedpulse(feeds: Times, settings: Polling) -> dict[str, list[float]]:
     return polls
 
 
+def matched(feeds: Times, budget: float, polls: float) -> Score:
+    """Our score at no more than `polls` a day. The budget also covers feeds still warming up, so it can differ."""
+    while True:
+        made = feedpulse(feeds, Polling(budget=budget, longest=DAY))
+        ours = score(feeds, made)
+        print(f"(a budget of {budget:.2f} spent {score(feeds, made, 0).polls:.2f}, warm-up included)", flush=True)
+        if ours.polls <= polls:
+            return ours
+        budget *= 0.995 * polls / ours.polls
+
+
 def main() -> None:
+    rules = {rule.__name__: rule for rule in (peers.miniflux, peers.commafeed, peers.media_cloud)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("archive", nargs="?", type=Path, default=DATA / "stream/link-database-2023.jsonl.gz")
-    parser.add_argument("--all", action="store_true", help="also CommaFeed's and Media Cloud's rules, and the defaults")
+    parser.add_argument("--rule", choices=rules, default="miniflux")
     arguments = parser.parse_args()
-    feeds = read_times(arguments.archive)
+    feeds, rule = read_times(arguments.archive), rules[arguments.rule]
 
-    def show(name: str, theirs: Score, ours: Score) -> None:
-        figures = f"{theirs.polls:9.2f} {theirs.mean:7.1f} {theirs.median:7.1f} {theirs.p95:7.1f}"
-        print(f"{name:34} {figures} {ours.mean / theirs.mean:11.3f}", flush=True)
-
-    def at_fixed_period(polls: float) -> Score:
-        return score(feeds, {feed: peers.fixed(times, DAY / polls) for feed, times in feeds.items()})
-
-    print(f"{'rule; delays in minutes':34} polls/day    mean  median     p95 ours/theirs")
-    for rule in (peers.miniflux, peers.commafeed, peers.media_cloud)[: None if arguments.all else 1]:
-        theirs = score(feeds, {feed: rule(times) for feed, times in feeds.items()})
-        ours = score(feeds, feedpulse(feeds, Polling(budget=theirs.polls, longest=DAY)))
-        show(f"feedpulse, budget {theirs.polls:.2f}", ours, ours)
-        show(f"  {rule.__name__}", theirs, ours)
-        show("  fixed period", at_fixed_period(theirs.polls), ours)
-    if arguments.all:
-        ours = score(feeds, feedpulse(feeds, Polling()))
-        show("feedpulse, default settings", ours, ours)
-        show("  every 60 minutes", at_fixed_period(24), ours)
+    theirs = score(feeds, {feed: rule(times) for feed, times in feeds.items()})
+    steady = score(feeds, {feed: peers.fixed(times, DAY / theirs.polls) for feed, times in feeds.items()})
+    ours = matched(feeds, 0.94 * theirs.polls, theirs.polls)  # a first guess that usually saves a run
+    print("delay in minutes  polls/day    mean  median     p95  ours/theirs")
+    for name, row in (("feedpulse", ours), (arguments.rule, theirs), ("fixed period", steady)):
+        print(
+            f"{name:17} {row.polls:9.2f} {row.mean:7.1f} {row.median:7.1f} {row.p95:7.1f} {ours.mean / row.mean:12.3f}"
+        )
 
 
 if __name__ == "__main__":

@@ -175,6 +175,16 @@ def test_a_move_that_was_undone_is_retraced(server, follow):
     assert (titles(last), last.moved_to) == (["two"], "")
 
 
+@pytest.mark.parametrize(
+    ("written", "sent"),
+    [("/a%2Fb?sig=%2f+%7E", "/a%2Fb?sig=%2f+%7E"), ("/caf\xe9 100%?q=a b#top", "/caf%E9%20100%25?q=a%20b")],
+)
+def test_an_address_is_escaped_no_more_than_it_must_be(server, follow, written, sent):
+    server.serve(sent, rss(["one"]))
+    feed = follow(server.serve("/old", status=301, headers={"Location": written}).replace("//", "//me:pw@"))
+    assert [feed.poll().outcome for _ in range(2)] == ["changed", "unchanged"]
+
+
 def raw_deflate(data):
     return zlib.compress(data, wbits=-15)
 

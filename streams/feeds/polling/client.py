@@ -6,7 +6,6 @@ import socket
 import ssl
 import time
 import urllib.request
-from base64 import b64encode
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -23,6 +22,7 @@ from streams.feeds.polling.failure import FetchFailed
 from streams.feeds.polling.guard import PublicResolver, SystemResolver, is_public, led_inside, literal_address
 from streams.feeds.polling.headers import retry_after
 from streams.feeds.polling.settings import Polling
+from streams.feeds.polling.urls import basic_authorization, to_url
 
 ACCEPT = (
     "application/atom+xml, application/rss+xml, application/feed+json, application/rdf+xml;q=0.9, "
@@ -50,20 +50,6 @@ class Answer:
     headers: Mapping[str, str]
     body: bytes | None  # None for "304 Not Modified"
     whole: bool = True
-
-
-def web_address(text: str, base: URL | None = None) -> URL:
-    """An http or https address, relative to `base` if there is one."""
-    try:
-        url = URL(text.strip())
-        url = (base.join(url) if base else url).with_fragment(None)
-        if url.scheme not in ("http", "https"):
-            raise FetchFailed("refused", "only http and https addresses are fetched")
-        if url.host and url.port and str(url).isprintable():
-            return url
-    except ValueError:
-        pass
-    raise FetchFailed("refused", "not a valid address")
 
 
 class _Response(aiohttp.ClientResponse):
@@ -133,7 +119,7 @@ class Client:
                     raise FetchFailed("missing", "HTTP 410 Gone, after a temporary redirect")
                 if status not in PERMANENT + TEMPORARY or not headers.get("Location"):
                     raise FetchFailed.from_status(status, retry_after(headers, time.time()))
-                onward = Place(web_address(headers["Location"], place.url), public)
+                onward = Place(to_url(headers["Location"], place.url), public)
                 if status in PERMANENT and place is home:
                     home = onward
                 place = onward
@@ -171,13 +157,6 @@ class Client:
             addresses = await self._resolver.resolve(host, 0, socket.AF_UNSPEC)
             return not all(self._public(found["host"]) for found in addresses)
         return False
-
-
-def basic_authorization(url: URL) -> dict[str, str]:
-    """The header for an address that holds a user and password."""
-    if not (url.user or url.password):
-        return {}
-    return {"Authorization": "Basic " + b64encode(f"{url.user or ''}:{url.password or ''}".encode()).decode()}
 
 
 def _in_words(error: Exception) -> str:

@@ -5,8 +5,8 @@ import contextlib
 from lxml import etree
 from yarl import URL
 
-from streams.feeds.polling.client import web_address
 from streams.feeds.polling.failure import FetchFailed
+from streams.feeds.polling.urls import to_url
 
 FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/feed+json", "application/rdf+xml")
 VAGUE_TYPES = ("application/json", "application/xml", "text/xml")
@@ -22,7 +22,7 @@ def announced_feeds(page: bytes, url: URL) -> list[URL]:
         return []
     if (base := root.find(".//base[@href]")) is not None:
         with contextlib.suppress(FetchFailed):
-            url = web_address(base.get("href", ""), url)
+            url = to_url(base.get("href", ""), url)
     ranked = []
     for link in root.iter("link", "a"):
         relations = link.get("rel", "").lower().split()
@@ -31,7 +31,7 @@ def announced_feeds(page: bytes, url: URL) -> list[URL]:
         if href and (kind in FEED_TYPES or "feed" in relations or (kind in VAGUE_TYPES and "alternate" in relations)):
             of_comments = "comments" in f"{href} {link.get('title', '')}".lower()
             with contextlib.suppress(FetchFailed):
-                ranked.append(((kind in VAGUE_TYPES, of_comments), web_address(href, url)))
+                ranked.append(((kind in VAGUE_TYPES, of_comments), to_url(href, url)))
     ranked.sort(key=lambda entry: entry[0])
     return list(dict.fromkeys(address for _, address in ranked))[:MOST_LINKS]
 

@@ -13,11 +13,12 @@ from streams.feeds.parsing import NotAFeed, PastLimit, parse
 from streams.feeds.polling.allowance import Allowance
 from streams.feeds.polling.bookmark import Bookmark
 from streams.feeds.polling.changes import digest, note_poll
-from streams.feeds.polling.client import Answer, Client, Place, basic_authorization, web_address
+from streams.feeds.polling.client import Answer, Client, Place
 from streams.feeds.polling.discovery import announced_feeds, usual_feeds
 from streams.feeds.polling.failure import FetchFailed
 from streams.feeds.polling.headers import fresh_for, validator
 from streams.feeds.polling.settings import Polling
+from streams.feeds.polling.urls import basic_authorization, same_server, to_url
 from streams.records import Document, Poll
 
 log = logging.getLogger(__name__)
@@ -63,7 +64,7 @@ class Visit:
         bookmark = self._bookmark
         retrace = bookmark.failures % RETRACE_EVERY == RETRACE_EVERY - 1
         at_listed = retrace or not bookmark.address
-        place = Place(web_address(self._listed)) if at_listed else Place(URL(bookmark.address), bookmark.guarded)
+        place = Place(to_url(self._listed)) if at_listed else Place(to_url(bookmark.address), bookmark.guarded)
         answer = await self._get(place)
         try:
             return await self._read(answer)
@@ -98,8 +99,8 @@ class Visit:
 
     def _headers(self, url: URL) -> dict[str, str]:
         bookmark, headers = self._bookmark, {}
-        listed = web_address(self._listed)
-        if _same_server(listed, url):
+        listed = to_url(self._listed)
+        if same_server(listed, url):
             given = self._settings.headers
             headers = basic_authorization(listed) | given.get(host_of(self._feed), {}) | given.get(self._feed, {})
         self._conditional = bool(
@@ -130,7 +131,7 @@ class Visit:
             bookmark.not_modified += 1
         else:
             self._note_validators(answer, new_items, now)
-        moved = answer.home.url != web_address(self._listed)
+        moved = answer.home.url != to_url(self._listed)
         bookmark.address, bookmark.guarded = (str(answer.home.url), answer.home.guarded) if moved else ("", False)
         bookmark.polled, bookmark.fresh_for = now, fresh_for(answer.headers, now)
         bookmark.failures, bookmark.failing_since, bookmark.retry_at = 0, 0, 0
@@ -169,15 +170,9 @@ async def _parse(answer: Answer, body: bytes, allowance: Allowance) -> Document:
     except NotAFeed as error:
         if not answer.whole:
             raise FetchFailed("unreachable", "the download broke off") from None
-        raise FetchFailed("unreadable", str(error)) from None
+        raise FetchFailed("unreadable", f"not a feed: {error}") from None
     document.cut_off |= not answer.whole
     return document
-
-
-def _same_server(listed: URL, url: URL) -> bool:
-    """Credentials go only where they were meant to go, or to the same host over TLS."""
-    ends = (listed.scheme, listed.port), (url.scheme, url.port)
-    return listed.raw_host == url.raw_host and (ends[0] == ends[1] or ends == (("http", 80), ("https", 443)))
 
 
 def _resource(url: URL) -> int:
