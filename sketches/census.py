@@ -78,7 +78,7 @@ class Census:
         strangers = np.concatenate([spilled, hashes[~found]])
         self._outside_size.add(strangers)
         rows = np.zeros((4, len(strangers)), np.int64)
-        rows[_PAST, len(spilled) :] = self._outside_counts.counts(hashes[~found])
+        rows[_PAST, len(spilled) :] = self._past(hashes[~found])
         rows[_SINCE] = np.concatenate([spilled_counts, counts[~found]])
         self._refill_head(np.concatenate([self._head_hashes, strangers]), np.hstack([self._head, rows]))
 
@@ -134,8 +134,10 @@ class Census:
         if not self._bar:
             return Ranking(counts, hashes=hashes)
         weights = np.where(counts > bar, 1.0, self._sample.covers(hashes) / self._sample.share)
-        doubts = np.concatenate([np.zeros(len(self._sample.hashes)), (self._head[2] - self._head[1]) / (2 * 1.96)])
-        return Ranking(counts, weights, doubts, hashes)
+        past, low, high = self._head[_PAST]
+        # A key that may be new is most often just that, and then the whole of its estimated past is error.
+        doubts = np.where(low == 0, np.maximum(past, (high - past) / 1.96), (high - low) / (2 * 1.96))
+        return Ranking(counts, weights, np.concatenate([np.zeros(len(self._sample.hashes)), doubts]), hashes)
 
     def to_bytes(self) -> bytes:
         """The stored form."""
@@ -159,6 +161,12 @@ class Census:
     def _held(self) -> tuple[Hashes, Counts]:
         counts = np.concatenate([self._sample.counts, self._head[0] + self._head[_SINCE]])
         return np.concatenate([self._sample.hashes, self._head_hashes]), counts
+
+    def _past(self, hashes: Hashes) -> Counts:
+        past = self._outside_counts.counts(hashes)
+        # Keys with crowded counters are the first to pass the bar, so a past that is near the noise may be none at all.
+        past[1, past[1] <= past[2] - past[1]] = 0
+        return past
 
     def _raised_bar(self, counts: Counts) -> int:
         """The bar that no more of these counts pass than the head has room for."""

@@ -64,7 +64,8 @@ class CountMin:
             # No excess is below zero, so where zero is common the whole 5% can go to the other end.
             skewed = excess[_PROBES // 40] == 0
             self._noise = excess[[_PROBES // 2, -_PROBES // (20 if skewed else 40), _PROBES // 40]]
-        return np.maximum(self._ceilings(checked_hashes(hashes)) - self._noise[:, None], 0)
+        rows: Counts = np.maximum(self._ceilings(checked_hashes(hashes)) - self._noise[:, None], 0)
+        return rows
 
     def to_bytes(self) -> bytes:
         """The stored form."""

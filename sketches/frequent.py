@@ -3,6 +3,8 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from itertools import takewhile
+from operator import itemgetter
 
 import datasketches
 import msgspec
@@ -69,7 +71,9 @@ class FrequentItems:
 
     def top(self, limit: int | None = None) -> list[tuple[str, Estimate]]:
         """The most frequent keys with their counts; ties in alphabetical order."""
-        rows = sorted(self._open().get_frequent_items(datasketches.NO_FALSE_NEGATIVES), key=_by_count)
+        rows = sorted(self._open().get_frequent_items(datasketches.NO_FALSE_NEGATIVES), key=itemgetter(1), reverse=True)
+        least = rows[limit][1] if limit is not None and limit < len(rows) else 0
+        rows = sorted(takewhile(lambda row: row[1] >= least, rows), key=lambda row: (-row[1], row[0]))
         return [(key, Estimate(count, low, high + self._state.unseen)) for key, count, low, high in rows[:limit]]
 
     def counts(self, keys: Sequence[str]) -> list[Estimate]:
@@ -100,7 +104,3 @@ class FrequentItems:
         self._state.sketch = sketch.serialize()
         self._state.total += total
         self._state.unseen += unseen
-
-
-def _by_count(row: tuple[str, int, int, int]) -> tuple[int, str]:
-    return -row[1], row[0]

@@ -36,7 +36,7 @@ class Ranking:
         if self.counts.min(initial=0) < 0:
             raise ValueError("counts cannot be negative")
         self.exact = weights is None and doubts is None
-        self.weights: Floats = (self.counts > 0) * (1.0 if weights is None else weights)
+        self.weights: Floats = np.where(self.counts > 0, 1.0 if weights is None else weights, 0.0)
         self.doubts: Floats = np.zeros(len(self.counts)) if doubts is None else doubts
         self.hashes: Hashes = np.arange(len(self.counts), dtype=np.uint64) if hashes is None else hashes
         # A level is one value of the count. Small counts are their own level, which saves sorting nearly every key.
@@ -102,7 +102,8 @@ class Ranking:
     def sum_over_places(self, values: Floats, edges: ArrayLike) -> Floats:
         """The sum of the keys' values over the places after each edge up to the next. Ties are shared out evenly."""
         sums = self.by_level(self.weights * values)
-        return np.diff(np.interp(np.asarray(edges, float), self.above[::-1], _sum_above(sums)[::-1]))
+        running: Floats = np.interp(np.asarray(edges, float), self.above[::-1], _sum_above(sums)[::-1])
+        return np.diff(running)
 
 
 def _sum_above(by_level: Floats) -> Floats:

@@ -127,11 +127,11 @@ def _variance_of_counts(rankings: tuple[Ranking, ...], keys: Keys, first: int, l
         )
         members = _members(chooser, first, last)
         squares += (np.abs(after.ranks(members) - before.ranks(members)).sum() - total) ** 2
-    return squares / _TRIALS
+    return (squares + 1) / _TRIALS  # trials that all agree do not make it certain
 
 
 def _interval(total: float, variance: float) -> Estimate:
-    margin = 1.96 * math.sqrt(variance)
+    margin = 1.96 * math.sqrt(variance) + 0.5 * (variance > 0)  # a footrule moves in halves
     if margin >= total:
         return Estimate(round(total, 1), 0.0, round(total + margin, 1))
     factor = math.exp(margin / total)  # a few long moves make up much of the sum, so it leans upward

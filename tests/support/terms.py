@@ -3,7 +3,8 @@
 import numpy as np
 
 from sketches.hashes import hash_keys
-from streams.analysis.pane import ITEM, Pane, Source, strings
+from streams.analysis.pane import ITEM, Pane, Source
+from streams.arrays import strings
 
 
 def hashes_of(terms):

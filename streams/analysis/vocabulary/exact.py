@@ -45,7 +45,8 @@ class AllPairs:
         self._names: dict[int, str] = {}
 
     def add(self, terms: Terms) -> None:
-        owners, members = terms.once_per_item()
+        cells = np.sort(terms.owners() * len(terms.hashes) + terms.occurrences)
+        owners, members = np.divmod(cells[np.diff(cells, prepend=-1) != 0], max(len(terms.hashes), 1))
         new = ~find(self._items.hashes, terms.hashes)[1]
         self._names.update(zip(terms.hashes[new].tolist(), terms.names[new].tolist(), strict=True))
         self._items.add(terms.hashes, np.bincount(members, minlength=len(terms.hashes)))

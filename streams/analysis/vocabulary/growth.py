@@ -29,7 +29,7 @@ def sizes_within(
     wanted = new[terms.occurrences]
     first_items = np.full(len(new), len(terms.lengths))
     np.minimum.at(first_items, terms.occurrences[wanted], terms.owners()[wanted])
-    arrived = np.searchsorted(np.sort(first_items), points) / max(np.count_nonzero(new), 1)
+    arrived = np.searchsorted(np.sort(first_items), points) / max(int(new.sum()), 1)
     return [round(size) for size in (before + (after - before) * arrived).tolist()]
 
 

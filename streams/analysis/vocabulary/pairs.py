@@ -4,6 +4,7 @@ An item's pairs grow with the square of its length, so they cannot all be counte
 nominates candidates. Those, and the pairs already in the table, are then counted exactly.
 """
 
+import math
 from typing import NamedTuple
 
 import msgspec
@@ -19,7 +20,8 @@ Indexes = NDArray[np.intp]
 
 RANKED_PAIRS = 1000
 _CAPACITY = 4096
-_SAMPLE = 131_072  # pairs a step
+_NOMINEES = 2048
+_SAMPLE = 65_536  # pairs a step
 # The table's rows: items since the pair was admitted; the head start that keeps it from being dropped at once, as in
 # the Space-Saving algorithm; the most that it is likely to have had before.
 _COUNTED, _CREDIT, _MISSED = range(3)
@@ -52,14 +54,13 @@ class Pairs:
             self._dropped, self._unseen = saved.dropped, saved.unseen
 
     def add(self, terms: Terms) -> None:
-        owners, members = terms.once_per_item()
-        if not len(members):
+        if not len(terms.hashes):
             return
         places, found = (column.reshape(2, -1) for column in find(terms.hashes, self._hashes.ravel()))
         present = found.all(axis=0)
         held = places[:, present]
-        new, unseen = _nominate(owners, members, np.sort(held[0] << 32 | held[1]), seed=int(terms.counts.sum()))
-        counts = _count_together(owners, members, np.hstack([held, new]), len(terms.hashes))
+        new, unseen = _nominate(terms, held)
+        counts = _count_together(terms, np.hstack([held, new]))
         self._table[_COUNTED, present] += counts[: held.shape[1]]
         rows = np.empty((3, new.shape[1]), np.int64)
         rows[_COUNTED], rows[_CREDIT] = counts[held.shape[1] :], self._dropped
@@ -90,40 +91,53 @@ class Pairs:
         return SavedPairs(pack_hashes(self._hashes), self._names.ravel().tolist(), table, self._dropped, self._unseen)
 
 
-def _nominate(owners: Indexes, members: Indexes, held: Indexes, seed: int) -> tuple[Indexes, int]:
+def _nominate(terms: Terms, held: Indexes) -> tuple[Indexes, int]:
     """The step's likeliest pairs that are not held yet, and about the most that any other pair can have had."""
-    partners = np.cumsum(np.bincount(owners))[owners] - np.arange(len(owners)) - 1  # the later terms of the same item
-    ends = np.cumsum(partners)
-    # Number all the pairs, and take one in every `stride`. Shifting each term's pairs by a random amount keeps items
-    # of equal length from falling into step with the stride.
-    stride = max(-(-int(ends[-1]) // _SAMPLE), 1)
-    shifts = np.random.default_rng(seed).integers(stride, size=len(owners))
+    # A pair that occurs no more often than the sample strides would seldom be hit, so rare terms are left out at once.
+    rare = _stride(terms.lengths.astype(np.int64)) // 2
+    members, lengths = terms.restricted_to(terms.counts > rare)
+    stride = _stride(lengths)
+    keys = np.sort(_sample_pairs(members, lengths, stride, len(terms.hashes)))
+    starts = np.flatnonzero(np.r_[True, keys[1:] != keys[:-1]][: len(keys)])
+    hits = np.diff(starts, append=len(keys))
+    likely = hits >= min(stride, 2)  # one hit in a sample says next to nothing
+    keys, hits = keys[starts[likely]].astype(np.int64), hits[likely]
+    new = np.flatnonzero(~np.isin(keys, held[0] * len(terms.hashes) + held[1], assume_unique=True, kind="sort"))
+    new = new[np.argsort(-hits[new], kind="stable")]
+    passed_over = int(hits[new[_NOMINEES:]].max(initial=0))
+    unseen = max(rare, stride if stride > 1 else passed_over)
+    return np.array(np.divmod(keys[new[:_NOMINEES]], len(terms.hashes))), unseen
+
+
+def _stride(lengths: Counts) -> int:
+    return max(math.ceil((lengths * (lengths - 1) // 2).sum() / _SAMPLE), 1)
+
+
+def _sample_pairs(members: Indexes, lengths: Counts, stride: int, terms: int) -> NDArray[np.unsignedinteger]:
+    """One in `stride` of the pairs within each item, each as one number."""
+    places = np.arange(len(members))
+    partners = np.repeat(np.cumsum(lengths) - 1, lengths) - places  # the later terms of the same item
+    # Each term starts at a random one of its partners, lest the words of a recurring phrase fall in step with the stride.
+    shifts = np.random.default_rng(len(members)).integers(stride, size=len(members))
     taken = (partners - shifts + stride - 1) // stride
-    first = np.repeat(np.arange(len(owners)), taken)
+    first = np.repeat(places, taken)
     second = (shifts + 1 - (np.cumsum(taken) - taken) * stride)[first] + first + np.arange(len(first)) * stride
-    keys = np.sort(members[first] << 32 | members[second])
-    starts = np.flatnonzero(np.diff(keys, prepend=-1))
-    keys, hits = keys[starts], np.diff(starts, append=len(keys))
-    places = np.searchsorted(keys, held)
-    hits[places[np.append(keys, -1)[places] == held]] = 0
-    likely = np.flatnonzero(hits >= min(stride, 2))  # one hit in a sample says next to nothing
-    likely = likely[np.argsort(-hits[likely], kind="stable")]
-    passed_over = int(hits[likely[_CAPACITY:]].max(initial=0))
-    keys = keys[likely[:_CAPACITY]]
-    return np.array([keys >> 32, keys & 0xFFFF_FFFF]), max(passed_over, stride > 1) * stride
+    one, other = members[first], members[second]
+    keys = np.minimum(one, other) * terms + np.maximum(one, other)
+    return keys[one != other].astype(np.uint32 if terms <= 2**16 else np.uint64)  # narrow numbers sort faster
 
 
-def _count_together(owners: Indexes, members: Indexes, pairs: Indexes, terms: int) -> Counts:
+def _count_together(terms: Terms, pairs: Indexes) -> Counts:
     """The number of items that hold each pair, from a row of bits for each term with a bit for each item."""
-    wanted = np.zeros(terms, bool)
+    wanted = np.zeros(len(terms.hashes), bool)
     wanted[pairs] = True
-    rows, words = np.cumsum(wanted) - 1, int(owners[-1]) // 64 + 1
-    kept = np.flatnonzero(wanted[members])
-    owners = owners[kept]
-    bits = np.zeros((np.count_nonzero(wanted), words), np.uint64)
-    np.add.at(
-        bits.ravel(), rows[members[kept]] * words + (owners >> 6), np.uint64(1) << (owners & 63).astype(np.uint64)
-    )
+    rows, words = np.cumsum(wanted), -(-len(terms.lengths) // 64)
+    bits = np.zeros((rows[-1] + 1, words), np.uint64)  # the first row takes the terms that are not wanted
+    # Item i is bit i // words of word i % words, so each bit is set from one slice of the occurrences.
+    cells = (rows * wanted * words).take(terms.occurrences)
+    cells += np.repeat(np.arange(len(terms.lengths)) % words, terms.lengths)
+    for bit, chosen in enumerate(np.split(cells, np.cumsum(terms.lengths)[words - 1 : -1 : words])):
+        bits.ravel()[chosen] |= np.uint64(1 << bit)
     counts = np.empty(pairs.shape[1], np.int64)
     for start in range(0, len(counts), 256):  # in pieces that stay in the processor's cache
         first, second = rows[pairs[:, start : start + 256]]

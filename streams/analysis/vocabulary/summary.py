@@ -21,7 +21,7 @@ from streams.analysis.vocabulary.part import TOP_TERMS, Part, SavedPart
 from streams.analysis.vocabulary.terms import PARTS, Terms, in_part
 
 CAPACITY = 2**18  # terms in each part's sample. WordNet has fewer, so its part stays exact.
-_WEEK_CAPACITY = 6144
+_WEEK_CAPACITY = 3072
 _LANGUAGES = 24
 _GROUPS = 64
 _TOP_OF_PART = 25
@@ -60,9 +60,9 @@ class Vocabulary:
             name: Part(None if exact else capacities[name], state.parts[name] if state else None) for name in PARTS
         }
         self._pairs = AllPairs() if exact else Pairs(state.pairs if state else None)
-        self._last_week_terms, self._week_terms = (
-            map(FrequentItems.from_bytes, state.week_terms) if state else (self._new_week(), self._new_week())
-        )
+        self._last_week_terms, self._week_terms = self._new_week(), self._new_week()
+        if state:
+            self._last_week_terms, self._week_terms = (FrequentItems.from_bytes(data) for data in state.week_terms)
         self._languages = Breakdown(_LANGUAGES, state.languages if state else {}, exact=exact)
         self._groups = Breakdown(_GROUPS, state.groups if state else {}, exact=exact)
 

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sketches.hashes import Counts, Hashes
-from streams.analysis.pane import Pane, spans
+from streams.analysis.pane import Pane
+from streams.arrays import spans
 
 PARTS = ("wordnet", "rest")  # V_W, and every other term
 
@@ -35,11 +36,10 @@ class Terms:
         """For each occurrence, the index of its item."""
         return np.repeat(np.arange(len(self.lengths)), self.lengths)
 
-    def once_per_item(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-        """Items and their terms side by side, without repeats; each item's terms ascend."""
-        keys = np.sort(self.owners() << 32 | self.occurrences)
-        keys = keys[np.diff(keys, prepend=-1) != 0]
-        return keys >> 32, keys & 0xFFFF_FFFF
+    def restricted_to(self, wanted: NDArray[np.bool_]) -> tuple[NDArray[np.intp], Counts]:
+        """`occurrences` and `lengths` for some of the terms."""
+        kept = np.flatnonzero(wanted.take(self.occurrences))
+        return self.occurrences.take(kept), np.diff(np.searchsorted(kept, np.cumsum(self.lengths)), prepend=0)
 
 
 def in_part(part: str, hashes: Hashes) -> NDArray[np.bool_]:

@@ -68,20 +68,23 @@ def movers(previous: FrequentItems | AllItems, current: FrequentItems | AllItems
     previous_ranks, ranks = _top_ranks(previous), _top_ranks(current)
     terms = sorted(previous_ranks.keys() | ranks.keys())
     share = current.total / (previous.total + current.total)
-    scored = [
-        (
-            _surprise(then.estimate, now.estimate, share),
-            Mover(term, now, then, ranks.get(term), previous_ranks.get(term)),
+    counts = dict(zip(terms, zip(current.counts(terms), previous.counts(terms), strict=True), strict=True))
+    surprises = {term: _surprise(then.estimate, now.estimate, share) for term, (now, then) in counts.items()}
+
+    def strongest(sign: int) -> list[Mover]:
+        chosen = sorted(
+            (term for term in terms if sign * surprises[term] > 0), key=lambda term: -sign * surprises[term]
         )
-        for term, then, now in zip(terms, _counts(previous, terms), _counts(current, terms), strict=True)
-    ]
-    risers = sorted((row for row in scored if row[0] > 0), key=lambda row: -row[0])
-    fallers = sorted((row for row in scored if row[0] < 0), key=lambda row: row[0])
-    return [mover for _, mover in risers[:_MOVERS]], [mover for _, mover in fallers[:_MOVERS]]
+        return [
+            Mover(term, _whole(counts[term][0]), _whole(counts[term][1]), ranks.get(term), previous_ranks.get(term))
+            for term in chosen[:_MOVERS]
+        ]
+
+    return strongest(1), strongest(-1)
 
 
-def _counts(week: FrequentItems | AllItems, terms: list[str]) -> list[Count]:
-    return [Count(int(count.estimate), int(count.low), int(count.high)) for count in week.counts(terms)]
+def _whole(count: Estimate) -> Count:
+    return Count(int(count.estimate), int(count.low), int(count.high))
 
 
 def _top_ranks(week: FrequentItems | AllItems) -> dict[str, float]:
@@ -92,6 +95,6 @@ def _top_ranks(week: FrequentItems | AllItems) -> dict[str, float]:
 
 def _surprise(then: float, now: float, share: float) -> float:
     """Positive when more than `share` of a term's occurrences in the two weeks are in the later one."""
-    expected = (then + now) * (1 - share), (then + now) * share
-    ratio = sum(seen * math.log(seen / due) for seen, due in zip((then, now), expected, strict=True) if seen)
-    return math.copysign(round(ratio, 9), now - expected[1])
+    due_then, due_now = (then + now) * (1 - share), (then + now) * share
+    ratio = (then and then * math.log(then / due_then)) + (now and now * math.log(now / due_now))
+    return math.copysign(round(ratio, 9), now - due_now)
