@@ -78,10 +78,11 @@ def print_errors(title, truth, summary, seconds, stored):
     rows = {
         "size": f"{abs(mine['size'].estimate / true['size'].estimate - 1):.2%} of {true['size'].estimate:,}",
         "beta": f"{abs(mine['heaps']['beta'] - true['heaps']['beta']):.4f} from {true['heaps']['beta']:.3f}",
-        "single-occurrence share": f"{abs(mine['hapax_share'].estimate - true['hapax_share'].estimate) * 100:.2f} points",
+        "single-occurrence share": f"{abs(mine['hapax_share'].estimate - true['hapax_share'].estimate):.2%} of terms",
         "top 250 terms found": len(matched(mine["top"], true["top"], "term")),
-        "top 100 pairs found": f"{len(pairs)}, {sum(count.estimate == value for count, value in pairs)} counted exactly",
-        "pair intervals that hold": f"{sum(value in count for count, value in pairs)} of {len(pairs)}",
+        "top 100 pairs found": len(pairs),
+        "pairs counted exactly": sum(count.estimate == value for count, value in pairs),
+        "pair intervals that hold": sum(value in count for count, value in pairs),
         "risers found": f"{sum(risers) / sum(len(week['risers']) for week in true['weeks']):.1%}",
     }
     for band in BANDS:

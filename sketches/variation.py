@@ -131,7 +131,7 @@ def _variance_of_counts(rankings: tuple[Ranking, ...], keys: Keys, first: int, l
 
 
 def _interval(total: float, variance: float) -> Estimate:
-    margin = 1.96 * math.sqrt(variance) + 0.5 * (variance > 0)  # a footrule moves in halves
+    margin = 1.96 * math.sqrt(variance) + (0.5 if variance > 0 else 0)  # a footrule moves in halves
     if margin >= total:
         return Estimate(round(total, 1), 0.0, round(total + margin, 1))
     factor = math.exp(margin / total)  # a few long moves make up much of the sum, so it leans upward

@@ -15,6 +15,7 @@ from sketches.estimate import Estimate
 from sketches.hashes import Counts, Hashes, find
 from sketches.stored import Column, pack_hashes, unpack_hashes
 from streams.analysis.vocabulary.terms import Terms
+from streams.arrays import spans
 
 Indexes = NDArray[np.intp]
 
@@ -22,6 +23,7 @@ RANKED_PAIRS = 1000
 _CAPACITY = 4096
 _NOMINEES = 2048
 _SAMPLE = 65_536  # pairs a step
+_LONGEST = 1024  # terms of one item that the sample draws on, lest one monstrous item be all that it sees
 # The table's rows: items since the pair was admitted; the head start that keeps it from being dropped at once, as in
 # the Space-Saving algorithm; the most that it is likely to have had before.
 _COUNTED, _CREDIT, _MISSED = range(3)
@@ -32,12 +34,21 @@ class Pair(NamedTuple):
     items: Estimate
 
 
+class _Nominees(NamedTuple):
+    """A step's likeliest pairs that are not in the table yet, and the counts with which others could escape."""
+
+    pairs: Indexes
+    steady: int  # step after step
+    once: int  # in this step, by bad luck
+
+
 class SavedPairs(msgspec.Struct):
     hashes: bytes
     names: list[str]
     table: list[Column]
     dropped: int
     unseen: int
+    unlucky: int
 
 
 class Pairs:
@@ -47,11 +58,12 @@ class Pairs:
         self._table: Counts = np.empty((3, 0), np.int64)
         self._dropped = 0  # the highest count, with its credit, of any pair dropped from the table
         self._unseen = 0  # what a pair may have had in steps that did not nominate it
+        self._unlucky = 0  # and more in one of them
         if saved is not None:
             self._hashes = unpack_hashes(saved.hashes).reshape(2, -1)
             self._names = np.array(saved.names, object).reshape(2, -1)
             self._table = np.array([row.unpack() for row in saved.table])
-            self._dropped, self._unseen = saved.dropped, saved.unseen
+            self._dropped, self._unseen, self._unlucky = saved.dropped, saved.unseen, saved.unlucky
 
     def add(self, terms: Terms) -> None:
         if not len(terms.hashes):
@@ -59,13 +71,13 @@ class Pairs:
         places, found = (column.reshape(2, -1) for column in find(terms.hashes, self._hashes.ravel()))
         present = found.all(axis=0)
         held = places[:, present]
-        new, unseen = _nominate(terms, held)
+        new, steady, once = _nominate(terms, held)
         counts = _count_together(terms, np.hstack([held, new]))
         self._table[_COUNTED, present] += counts[: held.shape[1]]
         rows = np.empty((3, new.shape[1]), np.int64)
         rows[_COUNTED], rows[_CREDIT] = counts[held.shape[1] :], self._dropped
-        rows[_MISSED] = self._dropped + self._unseen
-        self._unseen += unseen
+        rows[_MISSED] = self._dropped + self._unseen + self._unlucky
+        self._unseen, self._unlucky = self._unseen + steady, max(self._unlucky, once)
 
         table = np.hstack([self._table, rows])
         standing = table[_COUNTED] + table[_CREDIT]
@@ -88,14 +100,18 @@ class Pairs:
 
     def save(self) -> SavedPairs:
         table = [Column.pack(row) for row in self._table]
-        return SavedPairs(pack_hashes(self._hashes), self._names.ravel().tolist(), table, self._dropped, self._unseen)
+        return SavedPairs(
+            pack_hashes(self._hashes), self._names.ravel().tolist(), table, self._dropped, self._unseen, self._unlucky
+        )
 
 
-def _nominate(terms: Terms, held: Indexes) -> tuple[Indexes, int]:
-    """The step's likeliest pairs that are not held yet, and about the most that any other pair can have had."""
+def _nominate(terms: Terms, held: Indexes) -> _Nominees:
     # A pair that occurs no more often than the sample strides would seldom be hit, so rare terms are left out at once.
-    rare = _stride(terms.lengths.astype(np.int64)) // 2
+    rare = _stride(np.minimum(terms.lengths, _LONGEST).astype(np.int64)) // 2
     members, lengths = terms.restricted_to(terms.counts > rare)
+    if lengths.max() > _LONGEST:
+        starts, lengths = np.cumsum(lengths) - lengths, np.minimum(lengths, _LONGEST)
+        members = members[spans(starts, lengths)]
     stride = _stride(lengths)
     keys = np.sort(_sample_pairs(members, lengths, stride, len(terms.hashes)))
     starts = np.flatnonzero(np.r_[True, keys[1:] != keys[:-1]][: len(keys)])
@@ -105,8 +121,12 @@ def _nominate(terms: Terms, held: Indexes) -> tuple[Indexes, int]:
     new = np.flatnonzero(~np.isin(keys, held[0] * len(terms.hashes) + held[1], assume_unique=True, kind="sort"))
     new = new[np.argsort(-hits[new], kind="stable")]
     passed_over = int(hits[new[_NOMINEES:]].max(initial=0))
-    unseen = max(rare, stride if stride > 1 else passed_over)
-    return np.array(np.divmod(keys[new[:_NOMINEES]], len(terms.hashes))), unseen
+    pairs = np.array(np.divmod(keys[new[:_NOMINEES]], len(terms.hashes)))
+    if stride == 1:
+        return _Nominees(pairs, max(rare, passed_over), 0)
+    # The upper end of a Poisson interval for the most hits that a pair can have had without being nominated.
+    unlucky = (math.sqrt(max(passed_over, 1) + 1) + 1) ** 2 * stride
+    return _Nominees(pairs, max(rare, stride), round(unlucky))
 
 
 def _stride(lengths: Counts) -> int:
@@ -117,7 +137,7 @@ def _sample_pairs(members: Indexes, lengths: Counts, stride: int, terms: int) ->
     """One in `stride` of the pairs within each item, each as one number."""
     places = np.arange(len(members))
     partners = np.repeat(np.cumsum(lengths) - 1, lengths) - places  # the later terms of the same item
-    # Each term starts at a random one of its partners, lest the words of a recurring phrase fall in step with the stride.
+    # Each term starts at a random one of its partners, lest a recurring phrase fall in step with the stride.
     shifts = np.random.default_rng(len(members)).integers(stride, size=len(members))
     taken = (partners - shifts + stride - 1) // stride
     first = np.repeat(places, taken)
