@@ -32,8 +32,8 @@ Layout = dict[str, list[int]]  # for each field, the places of its columns
 
 
 def plain_name(name: str) -> str:
-    """ "Pub Date (UTC)", "pub_date" and "pubDate" are one name."""
-    return re.sub(r"\(.*?\)|[\W_]+|(?<=[\W_])utc$", "", name.casefold())
+    """The same for "Pub Date (UTC)", "pub_date" and "pubDate"."""
+    return re.sub(r"\([^()]*\)|[\W_]utc\s*$|[\W_]", "", name.casefold())
 
 
 def layout_of(names: Sequence[str], chosen: Mapping[str, str]) -> Layout:

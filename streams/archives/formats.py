@@ -1,6 +1,5 @@
 """What a file holds is told from its first bytes, never from its name."""
 
-import itertools
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -13,7 +12,7 @@ from streams.archives.rows import RowMaker
 from streams.records import Row
 
 _HEAD = 1 << 18
-_OBJECT_LINE = re.compile(r"^[ \t\x1e]*\{.*\}[ \t,]*$", re.MULTILINE)
+_JSON_START = re.compile(r"(?:\s+|(?:#|//|```).*)*+[{\[]")
 _ARRAY = re.compile(r'\s*\[\s*(?:[{\[\]"]|null|\d+\s*,|$)')
 _JSON_FEED = re.compile(r'"version"\s*:\s*"https?:[\\/]+jsonfeed\.org')
 _WRAPPER = re.compile(r'"(?:items|rows|entries|data|results|records|articles|posts)"\s*:\s*\[(?=\s*[{\]])', re.I)
@@ -45,17 +44,13 @@ def read_rows(chunks: Iterable[bytes], text: Text, maker: RowMaker, reject: Reje
     texts = map(text.decode, blocks)
     if opening == "{" and (wrapped_at := _wrapped_at(head, maker)):
         return json_rows.from_stream(texts, maker, reject, wrapped_at)
+    if opening != "{" and not _ARRAY.match(head) and (header := table_rows.find_header(head, maker.columns)):
+        _check_columns(header, maker)
+        return table_rows.from_table(texts, header, maker, reject)
     if _is_json_lines(head):
         return json_rows.from_lines(blocks, text, maker, reject)
-    if opening == "{" or _ARRAY.match(head):
+    if _JSON_START.match(head):
         return json_rows.from_stream(texts, maker, reject)
-    if header := table_rows.find_header(head, maker.columns):
-        if "feed" not in header.layout and not maker.feed:
-            raise NotAnArchiveError(
-                f"none of the columns on line {header.line} ({', '.join(header.names)[:200]}) is the feed; "
-                "name one with --column feed=NAME, or give all rows one feed with --feed NAME"
-            )
-        return table_rows.from_table(texts, header, maker, reject)
     if _FEED_ROOT.search(head):
         return _from_feed(chunks, maker, name)
     raise NotAnArchiveError(
@@ -79,15 +74,25 @@ def _from_feed(chunks: Iterable[bytes], maker: RowMaker, name: str) -> Iterator[
         raise NotAnArchiveError(str(error)) from error
 
 
+def _check_columns(header: table_rows.Header, maker: RowMaker) -> None:
+    names = f"line {header.line} ({', '.join(header.names)[:200]})"
+    for field, name in maker.columns.items():
+        if field not in header.layout:
+            raise NotAnArchiveError(f"there is no column {name!r} on {names}")
+    if "feed" not in header.layout and not maker.feed:
+        raise NotAnArchiveError(
+            f"no column on {names} is the feed; "
+            "name one with --column feed=NAME, or give all rows one feed with --feed NAME"
+        )
+
+
 def _is_json_lines(head: str) -> bool:
     """An object on a line of its own, perhaps after comments or bad rows, and not within something larger."""
-    lines = list(itertools.islice(filter(str.strip, re.split("[\r\n]+", head, maxsplit=200)), 50))
-    first = lines[0].strip()
-    if first == "{" or (first.startswith("[") and not first.endswith("]")):
+    lines = [line.strip() for line in re.split("[\r\n]+", head.strip(), maxsplit=1_000)]
+    first = next((line for line in lines if line.startswith(("{", "["))), "")
+    if first == "{" or (_ARRAY.match(first) and not first.endswith("]")):
         return False
-    return any(line.startswith(("{", "\x1e")) and _OBJECT_LINE.match(line) for line in lines) and not (
-        first[0] not in "{[" and table_rows.find_header(lines[0], {})
-    )
+    return any(line.startswith("{") and line.endswith(("}", "},")) for line in lines)
 
 
 def _wrapped_at(head: str, maker: RowMaker) -> int:

@@ -40,7 +40,7 @@ class _Tidy(msgspec.Struct, forbid_unknown_fields=True, gc=False):
 _decode_tidy = msgspec.json.Decoder(_Tidy).decode_lines
 _decode_any = msgspec.json.Decoder().decode
 _lenient = json.JSONDecoder(strict=False, parse_constant=lambda name: None)  # raw tabs, NaN, lone surrogates
-_BETWEEN = re.compile(r"[\s,\[\]\ufeff\x1e]*")
+_BETWEEN = re.compile(r"(?:[\s,\[\]\ufeff\x1e]+|(?:#|//|```).*)*+")
 _NEXT_OBJECT = re.compile(r'(?:\}\s*,?|\n)\s*(?=\{\s*")')
 
 
@@ -112,8 +112,10 @@ def _line_by_line(block: bytes, first_line: int, text: Text, maker: RowMaker, re
 def _values(line: str) -> Iterator[object]:
     """Usually one. Files joined with no line break between them leave two on a line."""
     line = line.strip(" \t\r\x1a\x1e\ufeff").removesuffix(",")
-    if line.startswith(("#", "//")):
+    if line.startswith(("#", "//", "```")):
         return
+    if line.endswith((",}", ", }")):
+        line = line.rpartition(",")[0] + "}"
     while line := line.lstrip():
         value, end = first_value(line)
         yield value

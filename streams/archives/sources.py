@@ -21,7 +21,7 @@ BLOCK = 1 << 19
 
 _DECOMPRESSORS: dict[bytes, Callable[[], Any]] = {
     b"\x1f\x8b": lambda: igzip_lib.IgzipDecompressor(flag=igzip_lib.DECOMP_GZIP),
-    b"BZh9": bz2.BZ2Decompressor,
+    **{b"BZh%d" % level: bz2.BZ2Decompressor for level in range(1, 10)},
     b"\xfd7zXZ\x00": lzma.LZMADecompressor,
 }
 _BAD_DATA: Any = (igzip_lib.IsalError, lzma.LZMAError, OSError)

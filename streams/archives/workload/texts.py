@@ -1,7 +1,8 @@
 """Titles and descriptions with the study's lengths and vocabulary.
 
 Dictionary words follow a stretched exponential. Coined names follow a Zipf-Mandelbrot law without end, whose exponent
-is the reciprocal of their Heaps exponent.
+is the reciprocal of their Heaps exponent. The constants of both were fitted together, so that the expected number of
+terms stays near the study's 51 n^0.65 from a few hundred items to ten million.
 """
 
 import gzip
@@ -25,14 +26,14 @@ _NO_DESCRIPTION, _LONGEST_DESCRIPTION = 0.0191, 10_256
 _DESCRIPTIONS = [(0.11, 5.0, 0.8), (0.845, 30.0, 0.58), (0.045, 235.0, 0.905)]
 
 # The dictionary word of rank r occurs SCALE * exp(-FALL * r ** STRETCH) times in an item.
-_SCALE, _FALL, _STRETCH = 1.3, 1.05, 0.25
+_SCALE, _FALL, _STRETCH = 3.44, 1.583, 0.2165
 
-_NAMES_BETA = 0.675
-_NAMES_FLAT_HEAD = 2_000
-_NAME_MENTIONS = 2.36  # per item
+_NAMES_BETA = 0.682
+_NAMES_FLAT_HEAD = 4_100
+_NAME_MENTIONS = 1.57  # per item
 # A text that mentions a name often repeats it. Without that, two terms in three would occur just once.
 _REPEATS = np.array([1, 2, 3, 4, 6])
-_REPEAT_SHARES = np.array([0.715, 0.145, 0.055, 0.02, 0.065])
+_REPEAT_SHARES = np.array([0.72, 0.14, 0.055, 0.02, 0.065])
 
 # Noun, Verb, Adjective, Link, Conjunction, and X for a name.
 _SLOTS = {"N": NOUNS, "V": VERBS, "A": ADJECTIVES, "L": LINKS, "C": CONJUNCTIONS}
