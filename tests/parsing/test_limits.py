@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 import pytest
+from lxml import etree
 
 from streams.feeds.parsing import PastLimit, parse
 from tests.support.documents import only_item, rss
@@ -45,6 +46,16 @@ def test_deep_nesting_is_refused(text):
 
 def test_nesting_within_the_limit_is_read():
     assert only_item(rss("<title>" + "<b>" * 250 + "deep" + "</b>" * 250 + "</title>")).title == "deep"
+
+
+def test_endless_new_element_names_are_not_kept():
+    def names_kept_after(documents):
+        for number in range(documents):
+            item = "<title>Seen</title>" + "".join(f"<n{number}_{index}/>" for index in range(10_000))
+            assert only_item(rss(item)).title == "Seen"
+        return etree.memory_debugger.dict_size()
+
+    assert names_kept_after(3) == names_kept_after(5)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the caps are Linux resource limits")

@@ -41,7 +41,7 @@ _STRAY = re.compile("[\udc80-\udcff]+")
 # Where most of the text is UTF-8, these begin a character that was cut; other stray bytes are pasted Windows-1252.
 _CUT_CHARACTER = re.compile(rb"[\xc2\xc3\xd0\xd1\xe2]|[\xe0-\xf4][\x80-\xbf]{1,2}")
 _AS_LATIN_1 = {ord(sign): byte for byte in range(128, 160) if (sign := bytes([byte]).decode("cp1252", "ignore"))}
-_DOUBLED = re.compile(f"[ÂÃÅÐâ][\x80-\xbf{''.join(map(chr, _AS_LATIN_1))}]")
+_DOUBLED = re.compile(f"[ÂÃÄÅÐâ][\x80-\xbf{''.join(map(chr, _AS_LATIN_1))}]")
 
 
 def decode(body: bytes, content_type: str = "") -> str:
@@ -62,7 +62,9 @@ def may_be_utf8(body: bytes) -> bool:
 
 def undo_double_encoding(text: str) -> str:
     """Mend "cafÃ©": UTF-8 that the publisher's own software read as Windows-1252 and encoded again."""
-    if not ("Ã" in text or "Â" in text or "â" in text or "Ð" in text or "Å" in text) or not _DOUBLED.search(text):
+    if not (
+        "Ã" in text or "Â" in text or "â" in text or "Ð" in text or "Å" in text or "Ä" in text
+    ) or not _DOUBLED.search(text):
         return text
     try:
         return text.translate(_AS_LATIN_1).encode("latin-1").decode()

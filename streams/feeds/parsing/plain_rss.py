@@ -45,7 +45,7 @@ _CHILD = "|".join(
         rf"{_TEXT}</(?:enclosure|comments|source)>)",
         r"(?P<mixed>atom):link [^>]*+(?:(?<=/)>|></atom:link>)",
         rf"(?!{_TELLING}|(?i:{_NOT_EXTENSIONS})[\s/>])(?P<extension>[\w:-]++)[^>]*+"
-        rf"(?:(?<=/)>|>[^<]*+(?:(?:{_CDATA}|<(?!/(?P=extension)>|!|item|category))[^<]*+)*+</(?P=extension)>)",
+        rf"(?:(?<=/)>|(?<!/)>[^<]*+(?:(?:{_CDATA}|<(?!/(?P=extension)>|!|item|category))[^<]*+)*+</(?P=extension)>)",
     )
 )
 _ITEM = re.compile(rf"<item>(?:\s*+<(?:{_CHILD})){{1,100}}\s*+</item>\s*+".encode())
@@ -54,8 +54,8 @@ _SUBSTITUTE = re.compile(
     rb"<(?:[\w-]++:(?:title|description|encoded|summary|subtitle|body|date|issued|modified|created)|body|fullitem|date)",
     re.IGNORECASE,
 )
-# A failed match may have read the rest of the document, and a feed with some odd items tends to have many.
-_MOST_MISSES = 8
+_LONGEST_ITEM = 1 << 16
+_MOST_MISSES = 8  # a feed with some odd items tends to have many
 _SECTIONS = re.compile(r"<!\[CDATA\[(.*?)\]\]>", re.DOTALL)
 
 Run = list[Item]
@@ -70,7 +70,7 @@ def take_plain_items(utf8: bytes) -> tuple[bytes, list[Run]]:
     while position >= 0 and misses < _MOST_MISSES:
         run: Run = []
         start = position
-        while (match := _ITEM.match(utf8, position)) and (item := _item(match)):
+        while (match := _ITEM.match(utf8, position, position + _LONGEST_ITEM)) and (item := _item(match)):
             run.append(item)
             position = match.end()
             if len(run) > MAX_ITEMS:

@@ -5,6 +5,7 @@ Callers cut the text at its root element, so no parser ever sees a DTD: there is
 
 import contextlib
 import re
+from concurrent.futures import ThreadPoolExecutor
 from html import escape
 from typing import cast
 from xml.etree.ElementTree import Element
@@ -21,9 +22,7 @@ _NODE = re.compile(
 )
 # lxml copies a namespace into the tag of every element in it; the lenient reader shortens a long one.
 _LONG_NAMESPACE = re.compile(rb"""xmlns(?:[^=<>]{200}|[^=<>]*+=(?:\s{200}|\s*+(?:"[^"]{200}|'[^']{200})))""")
-_PARSER = etree.XMLParser(
-    encoding="utf-8", resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True, collect_ids=False
-)
+_MOST_KEPT_NAMES = 20_000
 _VOID = frozenset(("br", "hr", "img"))
 
 
@@ -32,9 +31,25 @@ def read_tree(utf8: bytes) -> tuple[Element, bool]:
     _check_nodes(utf8)
     if not _LONG_NAMESPACE.search(utf8, 0, utf8.rfind(b"xmlns") + 1000):
         with contextlib.suppress(etree.XMLSyntaxError):
-            # lxml's elements have the interface of the standard library's.
-            return cast(Element, etree.fromstring(utf8, _PARSER)), False
+            if etree.memory_debugger.dict_size() < _MOST_KEPT_NAMES:  # type: ignore[attr-defined]
+                return _read_strictly(utf8), False
+            # lxml keeps every name it has read until its thread ends, and a poller's thread never does.
+            with ThreadPoolExecutor(1) as thread:
+                return thread.submit(_read_strictly, utf8).result(), False
     return read_leniently(utf8.decode())
+
+
+def _read_strictly(utf8: bytes) -> Element:
+    parser = etree.XMLParser(
+        encoding="utf-8",
+        resolve_entities=False,
+        no_network=True,
+        remove_comments=True,
+        remove_pis=True,
+        collect_ids=False,
+    )
+    # lxml's elements have the interface of the standard library's.
+    return cast(Element, etree.fromstring(utf8, parser))
 
 
 def _check_nodes(utf8: bytes) -> None:
