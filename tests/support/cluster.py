@@ -12,6 +12,8 @@ from kafka import KafkaAdminClient, KafkaProducer
 
 from streams.errors import Refusal
 from streams.runtime.cluster.broker import Broker
+from streams.runtime.cluster.namespace import attach
+from streams.runtime.cluster.producer import Producer
 from streams.runtime.cluster.settings import KafkaSettings
 from streams.store import state
 from streams.store.redis import RedisStore
@@ -102,25 +104,34 @@ class Cluster(ExitStack):
         self.until(shared_out)
 
     def broker(self):
-        return closing(Broker(self.kafka.address, self.name, KafkaSettings()))
+        return closing(Broker(self.kafka.address, self.name, KafkaSettings(self.variables["KAFKA_PARTITIONS"])))
 
     def admin(self):
         return KafkaAdminClient(bootstrap_servers=self.kafka.address)
 
+    def send(self, batches):
+        with self.broker() as broker, closing(Producer(broker, attach(self.store, broker).partitions)) as producer:
+            for batch in batches:
+                producer.send(batch)
+
+    def ends(self):
+        with self.broker() as broker:
+            return [held.stop for held in broker.ranges(len(self.positions()))]
+
     def wait_until_drained(self, seconds=120):
         """Until what the log holds now is applied, and the outboxes are empty."""
-
-        def ends():
-            with self.broker() as broker:
-                return [held.stop for held in broker.ranges(len(self.positions()))]
 
         def drained():
             outboxes = [state.NOTICES, *map(state.items_table, range(len(wanted)))]
             read = all(position.offset >= end for position, end in zip(self.positions(), wanted, strict=True))
             return read and not any(map(self.store.keys, outboxes))
 
-        wanted = self.until(ends)
+        wanted = self.until(self.ends)
         self.until(drained, seconds)
+
+    def wait_until_folded(self):
+        """For an archive, whose last tick seals every pane."""
+        self.until(lambda: not self.store.keys(state.PANES))
 
     def report(self):
         return command.run_json("report", *self.at_redis)

@@ -92,10 +92,14 @@ class Redis(Server):
 class Kafka(Server):
     """Configured as in deploy/, then by `properties`."""
 
-    def __init__(self):
+    @staticmethod
+    def require():
         program("java", "default-jre-headless")
         if not JARS.exists():
             missing("Apache Kafka", "apt-get install maven, then make kafka-jars")
+
+    def __init__(self):
+        self.require()
         super().__init__()
         self.controller_port = free_port()
         self.properties = []

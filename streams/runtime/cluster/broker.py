@@ -2,6 +2,7 @@
 
 import logging
 import re
+import ssl
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -16,6 +17,7 @@ from streams.runtime.cluster.settings import KafkaSettings
 PATIENCE = 10  # seconds for a broker to answer
 SESSION_SECONDS = 7  # after which a silent worker loses its partitions; brokers allow no less than 6 by default
 LARGEST_MESSAGE = 16 << 20  # bytes, in the topics that carry whole items
+_LOGIN_ERRORS = errors.SaslAuthenticationFailedError, errors.UnsupportedSaslMechanismError
 
 
 class BrokerTrouble(Refusal):
@@ -50,7 +52,7 @@ class Broker:
                 raise Refusal(f"the broker {address!r} must be HOST:PORT, or several of them separated by commas")
         self.options = {"bootstrap_servers": self.servers, "client_id": namespace, **settings.security()}
         _quieten_clients()
-        with self.translated():
+        with self.translated(), _with_cause():
             self._admin = KafkaAdminClient(**self.client_options(), request_timeout_ms=PATIENCE * 1000)
 
     def client_options(self) -> dict[str, Any]:
@@ -169,16 +171,41 @@ class Broker:
         """Turn kafka-python's errors into one line with a remedy."""
         try:
             yield
-        except (errors.SaslAuthenticationFailedError, errors.UnsupportedSaslMechanismError) as error:
+        except _LOGIN_ERRORS as error:
             raise Refusal(
                 f"Kafka at {self.address} refused the login: check sasl_mechanism, username and password in [kafka]"
             ) from error
+        except ssl.SSLError as error:
+            raise Refusal(f"TLS with Kafka at {self.address} failed ({error}): check the files in [kafka]") from error
         except (errors.KafkaTimeoutError, errors.KafkaConnectionError, OSError) as error:
             raise BrokerTrouble(
                 f"cannot reach Kafka at {self.address}: check that it runs, and the TLS and SASL settings in [kafka]"
             ) from error
         except errors.KafkaError as error:
             raise BrokerTrouble(f"Kafka at {self.address} turned a request away: {error}") from error
+
+
+@contextmanager
+def _with_cause() -> Iterator[None]:
+    """At a first connection, kafka-python only logs a failed login or handshake, and raises a time-out."""
+    causes: list[BaseException] = []
+
+    def note(record: logging.LogRecord) -> bool:
+        for argument in record.args or ():
+            chain = argument, getattr(argument, "__context__", None)
+            causes.extend(cause for cause in chain if isinstance(cause, (ssl.SSLError, *_LOGIN_ERRORS)))
+        return record.levelno >= logging.getLogger("kafka").level
+
+    logger = logging.getLogger("kafka.net.manager")
+    logger.setLevel(logging.INFO)
+    logger.addFilter(note)
+    try:
+        yield
+    except errors.KafkaTimeoutError as error:
+        raise (causes[-1] if causes else error) from None
+    finally:
+        logger.removeFilter(note)
+        logger.setLevel(logging.NOTSET)
 
 
 def _quieten_clients() -> None:
