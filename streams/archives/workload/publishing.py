@@ -42,11 +42,11 @@ def rows(
         yield from press.publish(chunk)
 
 
-def _in_chunks(hours: Iterable[NDArray[np.void]]) -> Iterator[NDArray[np.void]]:
+def _in_chunks(stretches: Iterable[NDArray[np.void]]) -> Iterator[NDArray[np.void]]:
     held, count = [], 0
-    for hour in filter(len, hours):
-        held.append(hour)
-        count += len(hour)
+    for stretch in filter(len, stretches):
+        held.append(stretch)
+        count += len(stretch)
         if count >= _CHUNK:
             yield from np.array_split(np.concatenate(held, dtype=ARRIVAL), count // _CHUNK)
             held, count = [], 0
