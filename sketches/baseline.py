@@ -1,12 +1,13 @@
 """What is normal for a source: its rate, its rhythm and how much it clumps."""
 
 import math
+from bisect import bisect_left
 from itertools import groupby
 
 from msgspec import Struct, field
 
 from sketches.level import Change, Level
-from sketches.rhythm import DAY, HOUR, WEEK, Rhythm
+from sketches.rhythm import DAY, FEW, HOUR, WEEK, Rhythm
 
 SLOT = 300  # seconds: the finest grain at which events are counted
 SLOTS = 36  # in a block
@@ -16,9 +17,9 @@ BLOCK = SLOT * SLOTS  # the grain at which a baseline learns
 _RATE_MEMORY = 14 * DAY, 40
 _SCATTER_MEMORY = 14 * DAY, 400
 # Until it shows otherwise a source is taken to clump a little, with the weight of this many events.
-_PRIOR_CLUMPING = 2.0
+_PRIOR_CLUMPING = 3.0
 _PRIOR_EVENTS = 10
-_PAUSE = 12  # a lull in which this many clumps were due is a pause, not a sign of the source's pace
+_PAUSE = 12  # a lull in which this many clumps were due is a pause, and for two weeks no sign of the source's pace
 
 
 def occasions(slots: list[int]) -> float:
@@ -71,9 +72,13 @@ class Baseline(Struct, array_like=True):
         """The mean count of a stretch."""
         return self.rate * self.rhythm.weight(start, end)
 
-    def doubt(self, events: float) -> float:
-        """The relative variance of an expected count that rests on `events`. A young rhythm adds to it."""
-        return self.clumping / (events + 0.5 * self.clumping) + 0.01 + 0.6 / (1 + (self.age / (4 * DAY)) ** 2)
+    def doubt(self, events: float, seconds: int) -> float:
+        """The relative variance of the count expected over `seconds`, when the rate rests on `events`.
+
+        A rhythm yet to be learnt adds to it, the more the further the stretch reaches from the hour last seen.
+        """
+        clumping = self.clumping
+        return clumping / (events + 0.5 * clumping) + 0.01 + self._youth() * min(seconds, BLOCK) / HOUR
 
     def occasion_law(self, mean: float) -> tuple[float, float]:
         """The mean and the clumping of the occasions on which `mean` events are expected."""
@@ -86,9 +91,11 @@ class Baseline(Struct, array_like=True):
         self.level.restart(time // DAY + 1)
 
     def learn(self, times: list[int], now: int) -> None:
-        """Take in all the events, in order, from `until` to `now`."""
+        """Take in history, in order. All from its first event, or from `until`, to `now` was observed."""
+        late = bisect_left(times, self.until)
+        self._backfill(times[:late])
         blocks = []
-        for block, members in groupby(times, lambda time: time // BLOCK):
+        for block, members in groupby(times[late:], lambda time: time // BLOCK):
             slots = [0] * SLOTS
             for time in members:
                 slots[time % BLOCK // SLOT] += 1
@@ -99,7 +106,7 @@ class Baseline(Struct, array_like=True):
             self._pass(start)
             self._count(start, slots, min(start + BLOCK, now))
         self._pass(now)
-        if self.rhythm.stale(now):
+        if self.rhythm.unfitted >= FEW:
             self.rhythm.fit(now, self.clumping)
         for start, slots in blocks:
             end = min(start + BLOCK, now)
@@ -116,10 +123,9 @@ class Baseline(Struct, array_like=True):
         if unusual:
             self._set_aside(start, sum(slots), end)
             return
-        rate = self.rate
         count, hours = self._count(start, slots, end)
-        if rate and hours:
-            self._scatter(slots, count, rate * hours)
+        if hours:
+            self._scatter(slots, count, self.rate * hours)
         if self.rhythm.stale(end):
             self.rhythm.fit(end, self.clumping)
 
@@ -127,7 +133,8 @@ class Baseline(Struct, array_like=True):
         """Nothing happened from `until` to `end`."""
         seconds = end - self.until
         if seconds > 0:
-            self._scatter_lull(self.rate * self._pass(end), seconds)
+            hours = self._pass(end)
+            self._scatter_lull(self.rate * hours, seconds)
 
     def add_late(self, time: int) -> None:
         """Count an event that belongs to a time already learnt."""
@@ -155,6 +162,15 @@ class Baseline(Struct, array_like=True):
         if change:
             self.events, self.hours = change.after * change.days, 24.0 * change.days
         return change
+
+    def _backfill(self, times: list[int]) -> None:
+        """Take in history that comes in parts, while there is little else to go by."""
+        if times and times[0] < self.rhythm.since and self.events <= _SCATTER_MEMORY[1]:
+            self.hours += self.rhythm.weight(times[0], self.rhythm.since)
+            self.age += self.rhythm.since - times[0]
+            self.rhythm.since = times[0]
+        for time in times[bisect_left(times, self.rhythm.since) :]:
+            self.add_late(time)
 
     def _count(self, start: int, slots: list[int], end: int) -> tuple[int, float]:
         count = 0
@@ -184,7 +200,7 @@ class Baseline(Struct, array_like=True):
             return 0.0
         hours = self.rhythm.weight(self.until, end)
         due = self.rate * hours
-        if seconds > BLOCK and due > _PAUSE and self.age > WEEK and due > _PAUSE * self.clumping:
+        if BLOCK < seconds < 2 * WEEK and self.age > WEEK and due > _PAUSE * self.clumping:
             hours *= _PAUSE * self.clumping / due
             due = _PAUSE * self.clumping
         kept = math.exp(-min(seconds / _RATE_MEMORY[0], due / _RATE_MEMORY[1]))
@@ -201,12 +217,24 @@ class Baseline(Struct, array_like=True):
         separate = min(count, occasions(slots))
         separate_due = min(due * (self.occasions + 2) / (self.scattered + 2), 3.0 * SLOTS)
         kept = math.exp(-min(BLOCK / _SCATTER_MEMORY[0], count / _SCATTER_MEMORY[1]))
-        self.scattered = self.scattered * kept + count
-        self.scatter = self.scatter * kept + (count - due) ** 2
-        self.occasions = self.occasions * kept + separate
-        self.occasion_scatter = self.occasion_scatter * kept + (separate - separate_due) ** 2
+        own = self._own_share(due)
+        self.scattered = self.scattered * kept + own * count
+        self.scatter = self.scatter * kept + own * (count - due) ** 2
+        self.occasions = self.occasions * kept + own * separate
+        self.occasion_scatter = self.occasion_scatter * kept + own * (separate - separate_due) ** 2
 
     def _scatter_lull(self, due: float, seconds: int) -> None:
-        error = due * due * min(1.0, BLOCK / seconds)
+        due = min(due, _PAUSE * self.clumping) if due > _PAUSE else due
+        each = due * min(1.0, BLOCK / seconds)
+        error = due * each * self._own_share(each)
         self.scatter += error
         self.occasion_scatter += error * ((self.occasions + 2) / (self.scattered + 2)) ** 2
+
+    def _own_share(self, due: float) -> float:
+        """The part of a block's squared error that is the source's own, and not that of a rhythm yet to be learnt."""
+        if self.age > 2 * WEEK:
+            return 1.0
+        return 1 / (1 + due * self._youth())
+
+    def _youth(self) -> float:
+        return 0.6 / (1 + (self.age / (4 * DAY)) ** 2)

@@ -10,13 +10,19 @@ from sketches.level import Change
 from sketches.rhythm import DAY, HOUR
 from sketches.tails import surprise
 
-WINDOWS = (3, 12, 24, 36, 72)  # in slots: a quarter of an hour to six hours
-FEWEST = 10  # events: fewer are never a burst, however slow the source
+WINDOWS = (3, 12, 36, 72)  # in slots: a quarter of an hour to six hours
+FEWEST = 8  # events: fewer are never a burst, however slow the source
 CALM = HOUR  # an episode ends this long after the count was last high
 LONGEST = DAY  # and lasts no longer than this: what does is a change of level
 
 _RATIO = 1.7  # a burst is at least this many times the expected count
-_TRIALS = 10_000  # independent chances of a false alarm in a year; set by simulation, as the windows overlap
+_QUIETEST = 0.25  # no hour is expected to be slower than this share of an average one
+# These four were set by simulation, since the windows overlap and real counts follow no law exactly.
+_TRIALS = 150_000  # chances of a false alarm in a year, for a window of one slot
+_SMALL = 14  # an excess of fewer events than this needs more surprise
+_COUNT_MARGIN = 1.4  # on the variance that clumps add to a count
+_OCCASION_MARGIN = 1.1  # and to its occasions
+_EPISODE_MEMORY = 30 * DAY
 _HABIT = 8 * DAY  # a burst this soon after another is learnt from, so that a weekly digest stops alerting
 _BLOCKS = 3  # held back from the baseline until it is known whether they are part of a burst
 
@@ -52,7 +58,10 @@ class BurstDetector(Struct, array_like=True):
     slots: list[int] = []  # the events that the baseline has yet to learn
     slack: int = FEWEST  # events that must come before any window can be a burst
     armed: int = 0  # windows reach no further back than this
+    episode: Burst | None = None  # the open episode, up to the last time its count was high
+    trailing: int = 0  # events since that time
     opened: int | None = None  # when the latest episode opened
+    episodes: float = 0.0  # a fading count of episodes, as of then
     ends: int | None = None  # when the open episode will end, unless it is prolonged
     aside: tuple[int, int] = (0, 0)  # the stretch to keep out of the baseline
     change: Change | None = None  # the latest change of level, until `take_change`
@@ -66,9 +75,9 @@ class BurstDetector(Struct, array_like=True):
         """Take in history, in order, which raises nothing. All up to `now` counts as observed."""
         if self.latest is None:
             self.baseline.begin(times[0] if times else now)
-        self._flush(now if not times else min(now, times[0]))
-        known = self.baseline.until
-        self.baseline.learn([min(time, now) for time in times if time >= known - BLOCK], now)
+        else:
+            self._flush(self.latest + 1)
+        self.baseline.learn([min(time, now) for time in times], now)
         self.latest = now if self.latest is None else max(self.latest, now)
 
     def skip(self, start: int, end: int) -> None:
@@ -106,14 +115,15 @@ class BurstDetector(Struct, array_like=True):
         """Start an episode."""
         if self.opened is None or now - self.opened > _HABIT:
             self.aside = burst.start, burst.end + 1
-        self.opened, self.ends, self.slack = now, now + CALM, 0
+        self.episodes = self._restlessness(now) + 1
+        self.episode, self.opened, self.ends, self.trailing, self.slack = burst, now, now + CALM, 0, 0
 
     def close(self, now: int) -> int | None:
         """End the open episode if it is over by `now`, and return when it ended."""
         ended = self.ends
         if ended is None or now < ended:
             return None
-        self.ends = None
+        self.episode, self.ends, self.slack = None, None, FEWEST
         self.armed = (self.latest or 0) + SLOT
         return ended
 
@@ -128,8 +138,8 @@ class BurstDetector(Struct, array_like=True):
         block = time - time % BLOCK
         if self.latest is None:
             baseline.begin(time)
-            # With no history, the first hours can only be compared with themselves.
-            self.armed = time + 2 * BLOCK
+            # With no history, the first day can only be compared with itself.
+            self.armed = time + DAY
         oldest = block - (_BLOCKS - 1) * BLOCK
         if self.slots and self.origin < oldest:
             while self.slots and self.origin < oldest:
@@ -163,34 +173,49 @@ class BurstDetector(Struct, array_like=True):
 
     def _seek(self, now: int, false_alarms_per_year: float) -> Burst | None:
         """Test the windows that end now, and work out how many events may pass before the next test."""
-        baseline = self.baseline
-        last = (now - self.origin) // SLOT + 1
-        pending = sum(self.slots)
+        slots, pending = self.slots, sum(self.slots)
         self.slack = FEWEST - pending
         if self.slack > 0:
             return None
-        self.slack = pending + FEWEST
-        rate = baseline.rate
+        last = (now - self.origin) // SLOT + 1
+        widest = last + (self.origin - self.armed) // SLOT
+        if widest <= 0 or false_alarms_per_year <= 0:
+            self.slack = FEWEST
+            return None
+        baseline, weight = self.baseline, self.baseline.rhythm.weight
+        rate = baseline.events / (baseline.hours + max(0, self.origin - baseline.until) / HOUR + 1e-9)
+        # No count below this many of Poisson's standard deviations, on top of the fewest, passes the full test.
+        sigmas = max(0.0, 2.2 - 0.4 * math.log(false_alarms_per_year))
+        slack = math.inf
         for width in WINDOWS:
+            width = min(width, widest)
             start = self.origin + (last - width) * SLOT
-            if start < self.armed:
-                width = last - -((self.origin - self.armed) // SLOT)
-                start = self.origin + (last - width) * SLOT
-            window = self.slots[max(0, last - width) : last] if width > 0 else []
-            count = sum(window)
-            hours = baseline.rhythm.weight(start, now + 1) if window else 0.0
-            short = max(FEWEST, _RATIO * rate * hours + 4 * math.sqrt(rate * hours) * 0) - count
-            if short <= 0:
+            window = slots[max(0, last - width) : last]
+            count, hours = sum(window), weight(start, now + 1)
+            due = rate * hours
+            lacking = max(_RATIO * due, due + FEWEST - 1 + sigmas * math.sqrt(due)) - count
+            if lacking <= 0:
                 window = [0] * (width - len(window)) + window
-                mean, surprised = self._judge(window, start, hours, pending - count)
-                needed = math.log(_TRIALS / false_alarms_per_year) if false_alarms_per_year > 0 else math.inf
-                if surprised >= needed:
+                mean, surprised = self._judge(window, start, now, hours, pending - count)
+                lacking = self._needed(width, count - mean, now, false_alarms_per_year) - surprised
+                if lacking <= 0:
                     return Burst(start, now, count, mean)
-                short = max(_RATIO * mean - count, min(needed - surprised, 12) / 3)
-            self.slack = min(self.slack, max(1, int(short)))
+                lacking = max(_RATIO * mean - count, min(lacking, 12) / 3)
+            if lacking < slack:
+                slack = lacking
+        self.slack = max(1, int(slack))
         return None
 
-    def _judge(self, window: list[int], start: int, hours: float, earlier: int) -> tuple[float, float]:
+    def _needed(self, width: int, excess: float, now: int, false_alarms_per_year: float) -> float:
+        """The surprise that makes a burst. A short window has more chances to surprise, so it needs more."""
+        needed = math.log(_TRIALS / min(width, 36) / false_alarms_per_year)
+        # Real counts have heavier tails than any law, which shows most in small ones and in restless sources.
+        return needed + 0.7 * max(0.0, _SMALL - excess) + 2 * max(0.0, self._restlessness(now) - 1)
+
+    def _restlessness(self, now: int) -> float:
+        return 0.0 if self.opened is None else self.episodes * math.exp(min(0, self.opened - now) / _EPISODE_MEMORY)
+
+    def _judge(self, window: list[int], start: int, end: int, hours: float, earlier: int) -> tuple[float, float]:
         """A window's expected count and its surprise, given the `earlier` events that the baseline has yet to learn."""
         baseline = self.baseline
         since = baseline.rhythm.weight(baseline.until, start) if start > baseline.until else 0.0
@@ -201,24 +226,33 @@ class BurstDetector(Struct, array_like=True):
         # After a busy day more is expected. After a slack one no less is.
         kept = math.exp(-max(0, start - baseline.until) / DAY)
         lately = baseline.last_day_events * kept + earlier, baseline.last_day_hours * kept + min(since, 24.0)
-        prior = 4 * baseline.clumping
-        mean = hours * rate * max(1.0, (lately[0] + prior) / (rate * lately[1] + prior))
+        clumping = baseline.clumping
+        rate *= max(1.0, (lately[0] + 4 * clumping) / (rate * lately[1] + 4 * clumping))
+        seconds = len(window) * SLOT
+        mean = rate * max(hours + baseline.rhythm.spikes(start, end), _QUIETEST * seconds / HOUR)
         count = sum(window)
         if count < _RATIO * mean:
             return mean, 0.0
-        doubt = baseline.doubt(events)
-        separate, clumping = baseline.occasion_law(mean)
-        return mean, max(
-            surprise(count, mean, mean * (baseline.clumping + mean * doubt)),
-            surprise(min(count, occasions(window)), separate, separate * (clumping + separate * doubt)),
-        )
+        doubt = baseline.doubt(events, seconds)
+        surprised = surprise(count, mean, mean * (1 + (clumping - 1) * _COUNT_MARGIN + mean * doubt))
+        if seconds >= BLOCK:  # a single clump can fill a shorter window
+            separate, clumping = baseline.occasion_law(mean)
+            variance = separate * (1 + (clumping - 1) * _OCCASION_MARGIN + separate * doubt)
+            surprised = max(surprised, surprise(min(count, occasions(window)), separate, variance))
+        return mean, surprised
 
     def _prolong(self, latest: int, now: int) -> None:
-        assert self.opened is not None and self.ends is not None
+        """Keep the episode open if the last hour is still well above the usual."""
+        assert self.episode and self.opened is not None and self.ends is not None
+        self.trailing += 1
         last = (latest - self.origin) // SLOT + 1
         count = sum(self.slots[max(0, last - HOUR // SLOT) : last])
-        self.slack = count // 50
-        if count >= 2 + _RATIO * self.baseline.expected(latest - HOUR, latest):
-            self.ends = min(max(self.ends, now + CALM), self.opened + LONGEST)
-            if self.aside[1] > self.opened - LONGEST and self.aside[0] <= self.opened:
-                self.aside = self.aside[0], latest + 1
+        if count < 2 + _RATIO * self.baseline.expected(latest - HOUR, latest):
+            return
+        start, end, observed, expected = self.episode
+        if latest > end:
+            expected += self.baseline.expected(end, latest)
+        self.episode, self.trailing = Burst(start, latest, observed + self.trailing, expected), 0
+        self.ends = min(max(self.ends, now + CALM), self.opened + LONGEST)
+        if self.aside[0] == start:
+            self.aside = start, latest + 1

@@ -74,21 +74,24 @@ class Level(Struct, array_like=True):
                 continue
             # Square roots even out the variance of counts.
             sigmas = 2 * abs(math.sqrt(recent) - math.sqrt(due)) * math.sqrt((1 - span / len(days)) / clumping)
-            if sigmas >= _SIGMAS and _lasting(days, span, rising=recent > due):
+            if sigmas >= _SIGMAS and _lasting(days, span, recent > due, clumping):
                 self.restart(today)
                 return Change(due / span, recent / span, span)
         return None
 
 
-def _lasting(days: list[int], span: int, rising: bool) -> bool:
+def _lasting(days: list[int], span: int, rising: bool, clumping: float) -> bool:
     """Whether each third of the span shows the change, which rules out a burst or a pause, and ADWIN agrees."""
-    old = days[:-span]
+    highest = sorted(days[:-span])[-3]
+    old = [min(count, highest) for count in days[:-span]]  # past bursts are no part of the old level
     weekdays = [sum(old[day::7]) / len(old[day::7]) for day in range(7)]
     usual = [weekdays[day % 7] for day in range(len(days))]
     cuts = [len(old) + span * third // 3 for third in range(4)]
     for third in map(slice, cuts, cuts[1:]):
         seen, due = sum(days[third]), sum(usual[third])
         if not (seen > 1.5 * due if rising else 0 < seen < due / 1.5):
+            return False
+        if 2 * abs(math.sqrt(seen) - math.sqrt(due)) < 2 * math.sqrt(clumping):
             return False
     adwin = _adwin()
     # ADWIN's bound has a term that does not scale with the data. On this scale the variance decides.

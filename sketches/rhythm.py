@@ -10,7 +10,7 @@ HOURS = 168
 
 _UNIT = 4  # events are counted in quarters, so that halving does not erase a single one
 _MEMORY = 16 * WEEK  # at this age the counts are halved
-_FEW = 24  # events that must have come before a new fit is worth its cost
+FEW = 24  # events that must have come before a new fit is worth its cost
 
 
 class Rhythm(Struct, array_like=True):
@@ -62,9 +62,25 @@ class Rhythm(Struct, array_like=True):
         whole = sum(shape[first:last]) if first <= last else -sum(shape[last:first])
         return (weeks + (whole + (shape[last] * after - shape[first] * before) / HOUR) / self.total) * HOURS
 
+    def spikes(self, start: int, end: int) -> float:
+        """The weight of scheduled hours around a stretch that `weight` leaves out, though it may fall within.
+
+        An hour that towers over its neighbours is a timer's work. Its events come at one minute, not all through
+        the hour, and an hour sooner or later once the clocks have changed.
+        """
+        shape, extra = self.shape, 0.0
+        if not shape:
+            return 0.0
+        for hour in {start // HOUR - 1, start // HOUR, end // HOUR, end // HOUR + 1}:
+            at = (hour - MONDAY // HOUR) % HOURS
+            excess = shape[at] - 0.65 * (shape[at - 1] + shape[(at + 1) % HOURS])
+            if excess > 0:
+                extra += excess * (1 - max(0, min(end, (hour + 1) * HOUR) - max(start, hour * HOUR)) / HOUR)
+        return extra * HOURS / self.total
+
     def stale(self, now: int) -> bool:
         """Whether to fit again: each time the history has doubled in length, and then weekly."""
-        return self.unfitted >= _FEW and now - self.fitted >= min(WEEK, max(DAY, self.fitted - self.since))
+        return self.unfitted >= FEW and now - self.fitted >= min(WEEK, max(DAY, self.fitted - self.since))
 
     def fit(self, now: int, clumping: float = 1.0) -> None:
         """Fit the shape to the events up to `now`. They come `clumping` at a time, and are worth that much less."""

@@ -16,6 +16,7 @@ from streams.records import Item
 
 HEADLINES = 5
 _TITLE_LENGTH = 200
+_LINK_LENGTH = 2000
 _NEAR = 3  # headlines are kept only while a burst may be this few items away, since they outweigh all other state
 
 
@@ -67,37 +68,20 @@ class Pace(Struct, omit_defaults=True):
         if not times:
             return []
         alerts = self._end_silence(now or times[0]) if self.silence else []
-        if now is not None:
-            alerts += self.advance(feed, now)
-            self.checked = max(self.checked, now)
-        detector = self.detector
-        for item, time in zip(items, times, strict=True):
-            if self.burst and now is None:
-                alerts += self.advance(feed, time)
-            burst = detector.add(time, false_alerts_per_year, now)
-            if detector.slack <= _NEAR or self.opening:
-                self._keep(feed, item, time)
-            elif self.headlines:
-                self.headlines = []
-            if burst:
-                alerts.append(self._open(feed, burst, now or time))
-            if detector.change:
-                alerts.append(self._level(feed, item, time, now or time))
-        if self.opening and now is not None:
-            if self.opening.over(now) or self.burst:
-                self.opening = None
-            elif false_alerts_per_year > 0 and (burst := self.opening.add(times, now)):
-                detector.open(burst, now)
-                alerts.append(self._open(feed, burst, now))
+        if now is None:
+            alerts += self._take_rows(feed, items, times, false_alerts_per_year)
+        else:
+            alerts += self.advance(feed, now) + self._take_poll(feed, items, times, false_alerts_per_year, now)
         self.lull.note(times)
         return alerts
 
     def advance(self, feed: str, now: int) -> list[Alert]:
-        """Time has moved on: end the burst if it is over."""
-        if self.burst is None or (ended := self.detector.close(now)) is None:
+        """Time has moved on: end the burst if it is over. Its figures are then those of the whole episode."""
+        episode = self.detector.episode
+        if self.burst is None or episode is None or (ended := self.detector.close(now)) is None:
             return []
-        alert, self.burst, self.headlines = replace(self.burst, ended=ended), None, []
-        return [alert]
+        alert, self.burst = _burst_alert(feed, episode, self.burst.at, self.burst.headlines), None
+        return [replace(alert, ended=ended)]
 
     def quiet(self, feed: str, now: int) -> list[Alert]:
         """A fetch succeeded, and brought nothing new."""
@@ -134,7 +118,7 @@ class Pace(Struct, omit_defaults=True):
     def band(self, start: int, end: int) -> tuple[float, float]:
         """The range that holds a stretch's count about 95 times in 100."""
         baseline, mean = self.detector.baseline, self.expected(start, end)
-        return usual_range(mean, mean * (baseline.clumping + mean * baseline.doubt(baseline.events)))
+        return usual_range(mean, mean * (baseline.clumping + mean * baseline.doubt(baseline.events, end - start)))
 
     def rhythm(self) -> list[float]:
         """The items due in each hour of the week, from Monday 00:00 UTC."""
@@ -155,24 +139,63 @@ class Pace(Struct, omit_defaults=True):
         # Until there are a few items, a feed is taken to publish one a day.
         return events / hours if events >= 3 and hours else (events + 0.5) / (hours + 12)
 
-    def _keep(self, feed: str, item: Item, time: int) -> None:
-        if self.burst is None:
-            self.headlines = [*self.headlines[1 - HEADLINES :], _headline(feed, item, time)]
-        elif len(self.burst.headlines) < HEADLINES:
-            self.burst.headlines += (_headline(feed, item, time),)
+    def _take_rows(self, feed: str, items: Sequence[Item], times: list[int], budget: float) -> list[Alert]:
+        """Each row is its own present, so nothing here may look past it."""
+        alerts: list[Alert] = []
+        detector, add = self.detector, self.detector.add
+        near = 0  # the rows from this one on came while a burst was near
+        for index, time in enumerate(times):
+            if self.burst:
+                alerts += self.advance(feed, time)
+            if add(time, budget):
+                self._keep(feed, items[near : index + 1], times[near : index + 1])
+                alerts.append(self._open(feed, time))
+                near = index + 1
+            elif self.burst:
+                self._keep(feed, [items[index]], [time])
+                near = index + 1
+            elif detector.slack > _NEAR:
+                near = index + 1
+            if detector.change:
+                alerts.append(self._level(feed, items[index], time, time))
+            if near > index and self.headlines:
+                self.headlines = []
+        if near < len(times):
+            self._keep(feed, items[near:], times[near:])
+        return alerts
 
-    def _open(self, feed: str, burst: Burst, at: int) -> Alert:
-        self.burst = Alert(
-            id=alert_id("burst", feed, at),
-            kind="burst",
-            at=at,
-            feed=feed,
-            summary=wording.burst(burst),
-            observed=burst.observed,
-            expected=round(burst.expected, 2),
-            headlines=tuple(headline for headline in self.headlines if headline.time >= burst.start),
-        )
-        self.headlines, self.opening = [], None
+    def _take_poll(self, feed: str, items: Sequence[Item], times: list[int], budget: float, now: int) -> list[Alert]:
+        """A poll's items are all known at once, so an alert tells of them all."""
+        detector = self.detector
+        self.checked = max(self.checked, now)
+        for time in times:
+            detector.add(time, budget, now)
+        if self.opening and (detector.bursting or self.opening.over(now)):
+            self.opening = None
+        if self.opening and budget > 0 and (burst := self.opening.add(times, now)):
+            detector.open(burst, now)
+        if detector.slack <= _NEAR or self.opening:
+            self._keep(feed, items, times)
+        else:
+            self.headlines = []
+        alerts = [self._level(feed, items[-1], times[-1], now)] if detector.change else []
+        if detector.bursting and self.burst is None:
+            alerts.append(self._open(feed, now))
+        return alerts
+
+    def _keep(self, feed: str, items: Sequence[Item], times: list[int]) -> None:
+        """Keep the latest headlines as evidence, for the open burst or for one that may come."""
+        latest = [_headline(feed, *pair) for pair in zip(items[-HEADLINES:], times[-HEADLINES:], strict=True)]
+        if self.burst is None:
+            self.headlines = (self.headlines + latest)[-HEADLINES:]
+        elif len(self.burst.headlines) < HEADLINES:
+            self.burst.headlines = (*self.burst.headlines, *latest)[:HEADLINES]
+
+    def _open(self, feed: str, at: int) -> Alert:
+        episode = self.detector.episode
+        assert episode is not None
+        evidence = tuple(headline for headline in self.headlines if headline.time >= episode.start)
+        self.burst, self.headlines, self.opening = _burst_alert(feed, episode, at, evidence), [], None
         return replace(self.burst)
 
     def _level(self, feed: str, item: Item, time: int, at: int) -> Alert:
@@ -197,8 +220,21 @@ class Pace(Struct, omit_defaults=True):
         return [replace(alert, ended=alert.ended or max(now, alert.at))]
 
 
+def _burst_alert(feed: str, episode: Burst, at: int, headlines: tuple[Headline, ...]) -> Alert:
+    return Alert(
+        id=alert_id("burst", feed, at),
+        kind="burst",
+        at=at,
+        feed=feed,
+        summary=wording.burst(episode),
+        observed=episode.observed,
+        expected=round(episode.expected, 2),
+        headlines=headlines,
+    )
+
+
 def _headline(feed: str, item: Item, time: int) -> Headline:
-    return Headline(item.title[:_TITLE_LENGTH], item.link, feed, time)
+    return Headline(item.title[:_TITLE_LENGTH], item.link if len(item.link) <= _LINK_LENGTH else "", feed, time)
 
 
 def _without_pinned(times: list[int]) -> list[int]:
