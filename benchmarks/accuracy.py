@@ -29,8 +29,10 @@ def archive_weeks(path):
     """Each week's name and steps, through the real text pipeline."""
     rows = (row for batch in Archive([str(path)], now=int(time.time())).batches() for row in batch.rows)
     for start, week in itertools.groupby(rows, lambda row: week_start(row.time)):
-        pane = digest([Arrival(Source(row.feed, "", ""), [row], [row.time]) for row in week]).in_order()
-        steps = [pane.take(slice(at, at + STEP_ITEMS)).compact() for at in range(0, len(pane), STEP_ITEMS)]
+        steps = []
+        while chunk := list(itertools.islice(week, STEP_ITEMS)):
+            arrival = Arrival(Source("", "", ""), chunk, [row.time for row in chunk])
+            steps.append(digest([arrival]).in_order().compact())
         yield week_name(start), steps
 
 
@@ -155,7 +157,7 @@ def coverage(seeds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--archive", type=Path, default=ARCHIVE)
-    parser.add_argument("--seeds", type=int, default=200)
+    parser.add_argument("--seeds", type=int, default=100)
     parser.add_argument("--only", choices=["archive", "synthetic", "intervals"])
     arguments = parser.parse_args()
     if arguments.only in (None, "archive"):

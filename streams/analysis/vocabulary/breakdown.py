@@ -12,6 +12,7 @@ from streams.analysis.vocabulary.terms import Terms
 SavedBreakdown = dict[str, tuple[int, bytes, bytes]]
 
 _TOP_TERMS = 10
+_CAPACITY = 768
 _SIZE_ERROR = 0.013
 
 
@@ -40,7 +41,7 @@ class Breakdown:
             self._tallies[name] = (
                 _Tally(0, HashSample(None), AllItems())
                 if self._exact
-                else _Tally(0, DistinctCount(_SIZE_ERROR), FrequentItems())
+                else _Tally(0, DistinctCount(_SIZE_ERROR), FrequentItems(_CAPACITY))
             )
         tally = self._tallies[name]
         tally.items += len(terms.lengths)

@@ -13,6 +13,8 @@ from sketches.samples import HashSample
 from streams.analysis.vocabulary.pairs import RANKED_PAIRS, Pair
 from streams.analysis.vocabulary.terms import Terms
 
+_STEPS_AT_ONCE = 16  # adding to the table of all pairs costs as much as making several steps' share of it
+
 
 class AllItems:
     """In place of `FrequentItems`."""
@@ -63,15 +65,21 @@ class AllPairs:
     def _top_among(self, hashes: Hashes) -> list[Pair]:
         from scipy import sparse
 
-        together = sparse.csr_array((len(hashes), len(hashes)), dtype=np.int64)
-        for dictionary, members, lengths in self._steps:
+        def holders(
+            dictionary: Hashes, members: NDArray[np.unsignedinteger], lengths: NDArray[np.intp]
+        ) -> sparse.csr_array:
             places, found = find(hashes, dictionary)
             kept = found[members]
             cells = np.repeat(np.arange(len(lengths)), lengths)[kept], places[members[kept]]
-            holds = sparse.csr_array((np.ones(len(cells[0]), np.int64), cells), shape=(len(lengths), len(hashes)))
+            return sparse.csr_array((np.ones(len(cells[0]), np.int32), cells), shape=(len(lengths), len(hashes)))
+
+        together = sparse.csr_array((len(hashes), len(hashes)), dtype=np.int32)
+        for start in range(0, len(self._steps), _STEPS_AT_ONCE):
+            holds = sparse.vstack([holders(*step) for step in self._steps[start : start + _STEPS_AT_ONCE]])
             together += holds.T @ holds
         pairs = sparse.triu(together, 1).tocoo()
-        top = np.lexsort((pairs.col, pairs.row, -pairs.data))[:RANKED_PAIRS]
+        top = np.flatnonzero(pairs.data >= min(np.sort(pairs.data)[-RANKED_PAIRS:], default=0))
+        top = top[np.lexsort((pairs.col[top], pairs.row[top], -pairs.data[top]))[:RANKED_PAIRS]]
         columns = hashes[pairs.row[top]].tolist(), hashes[pairs.col[top]].tolist(), pairs.data[top].tolist()
         return [
             Pair(sorted([self._names[first], self._names[second]]), Estimate.exactly(count))

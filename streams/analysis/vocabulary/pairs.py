@@ -68,9 +68,9 @@ class Pairs:
     def add(self, terms: Terms) -> None:
         if not len(terms.hashes):
             return
-        places, found = (column.reshape(2, -1) for column in find(terms.hashes, self._hashes.ravel()))
-        present = found.all(axis=0)
-        held = places[:, present]
+        places, found = find(terms.hashes, self._hashes.ravel())
+        present = found.reshape(2, -1).all(axis=0)
+        held = places.reshape(2, -1)[:, present]
         new, steady, once = _nominate(terms, held)
         counts = _count_together(terms, np.hstack([held, new]))
         self._table[_COUNTED, present] += counts[: held.shape[1]]
@@ -143,7 +143,7 @@ def _sample_pairs(members: Indexes, lengths: Counts, stride: int, terms: int) ->
     first = np.repeat(places, taken)
     second = (shifts + 1 - (np.cumsum(taken) - taken) * stride)[first] + first + np.arange(len(first)) * stride
     one, other = members[first], members[second]
-    keys = np.minimum(one, other) * terms + np.maximum(one, other)
+    keys: Indexes = np.minimum(one, other) * terms + np.maximum(one, other)
     return keys[one != other].astype(np.uint32 if terms <= 2**16 else np.uint64)  # narrow numbers sort faster
 
 
