@@ -7,11 +7,12 @@ next begins never shows in a result.
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import IntFlag
-from typing import Any
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
+
+from streams.arrays import spans, strings
 
 
 class Mark(IntFlag):
@@ -56,15 +57,6 @@ class Source(msgspec.Struct, frozen=True, order=True, array_like=True):
     groups: tuple[str, ...] = ()
 
 
-def _no_strings() -> NDArray[np.object_]:
-    return np.empty(0, object)
-
-
-def strings(values: Sequence[Any]) -> NDArray[np.object_]:
-    """A column of Python objects."""
-    return np.fromiter(values, object, len(values))
-
-
 @dataclass(frozen=True)
 class Pane:
     """`occurrences` holds every item's terms in reading order, item after item, as indexes into the dictionary.
@@ -74,13 +66,13 @@ class Pane:
     """
 
     items: NDArray[np.void] = field(default_factory=lambda: np.empty(0, ITEM))
-    titles: NDArray[np.object_] = field(default_factory=_no_strings)
-    links: NDArray[np.object_] = field(default_factory=_no_strings)
-    cited: NDArray[np.object_] = field(default_factory=_no_strings)  # addresses in the description, space-separated
+    titles: NDArray[np.object_] = field(default_factory=strings)
+    links: NDArray[np.object_] = field(default_factory=strings)
+    cited: NDArray[np.object_] = field(default_factory=strings)  # addresses in the description, space-separated
     sources: Sequence[Source] = ()
     occurrences: NDArray[np.int32] = field(default_factory=lambda: np.empty(0, np.int32))
     hashes: NDArray[np.uint64] = field(default_factory=lambda: np.empty(0, np.uint64))
-    names: NDArray[np.object_] = field(default_factory=_no_strings)
+    names: NDArray[np.object_] = field(default_factory=strings)
 
     def __len__(self) -> int:
         return len(self.items)
@@ -105,6 +97,11 @@ class Pane:
     def in_order(self) -> "Pane":
         """Sorted in the one order that does not depend on partitions or batches."""
         return self.take(np.lexsort((self.items["key"], self.items["time"])))
+
+    def cut(self, time: int) -> tuple["Pane", "Pane"]:
+        """A sorted pane's items before a time, and the rest."""
+        count = int(np.searchsorted(self.items["time"], time))
+        return self.take(slice(count)), self.take(slice(count, None)).compact()
 
     def compact(self) -> "Pane":
         """The same items, with only the terms and sources that they use."""
@@ -185,10 +182,3 @@ class _Stored(msgspec.Struct):
     occurrences: bytes
     hashes: bytes
     names: list[str]
-
-
-def spans(starts: NDArray[np.integer], lengths: NDArray[np.integer]) -> NDArray[np.int64]:
-    """The ranges [start, start + length), one after another."""
-    ends = np.cumsum(lengths, dtype=np.int64)
-    indexes: NDArray[np.int64] = np.repeat(starts - ends + lengths, lengths) + np.arange(ends[-1] if len(ends) else 0)
-    return indexes

@@ -11,9 +11,10 @@ import typer
 
 from streams.cli import commands
 from streams.cli.app import app
+from streams.cli.logs import start_logging
 from streams.cli.terminal import printable
 from streams.errors import Refusal
-from streams.settings import CONFIG_VARIABLE
+from streams.settings import CONFIG_VARIABLE, General, load
 
 for module in pkgutil.iter_modules(commands.__path__):
     importlib.import_module(f"{commands.__name__}.{module.name}")
@@ -28,6 +29,8 @@ def root(
     """Streaming analytics for RSS, Atom and JSON feeds."""
     if config:
         os.environ[CONFIG_VARIABLE] = str(config)
+    general = load(General)
+    start_logging(general.log_format, general.log_level)
 
 
 def main() -> None:

@@ -1,0 +1,138 @@
+"""What a poll or a run of rows does to one feed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from streams.analysis.alert import Alert
+from streams.analysis.dating import LATENESS, is_catch_up, plausible_dates
+from streams.analysis.digest import Arrival
+from streams.analysis.feed import FeedRecord
+from streams.analysis.pane import Mark
+from streams.feeds.identity import Known, Novel
+from streams.records import Item, Poll, Row
+from streams.times import DAY, MINUTE
+
+_OVERFLOW_ITEMS = 3  # a shorter document is often replaced whole with nothing missed
+_BACKLOG = MINUTE  # another producer's first poll of a feed arrives within this time
+
+
+@dataclass
+class Effects:
+    arrivals: list[Arrival] = field(default_factory=list)
+    alerts: list[Alert] = field(default_factory=list)
+    delays: list[int] = field(default_factory=list)
+    missed: bool = False
+
+
+@dataclass
+class Feed:
+    """A feed in a shard's hands."""
+
+    record: FeedRecord
+    known: Known = field(default_factory=Known)
+
+    def take_poll(self, poll: Poll, now: int, false_alerts: float) -> Effects:
+        record, effects = self.record, Effects()
+        # The later parts of a long document say nothing new about the fetch, and are long past being news.
+        catch_up = poll.part > 0 or is_catch_up(record, now)
+        if poll.part == 0:
+            effects.alerts += record.health.update(
+                poll, now, established=record.timeliness.polls > record.timeliness.failed
+            )
+            record.timeliness.polls += 1
+            record.timeliness.failed += poll.outcome == "failed"
+        record.listing, record.unlisted = poll.listing or record.listing, False
+        record.last_poll, record.next_poll = now, poll.next_poll
+        if poll.outcome == "failed":
+            return effects
+
+        novel: list[Novel] = []
+        if document := poll.document:
+            if poll.part == 0:
+                record.describe(document.title, document.link, document.categories)
+            novel = self.known.sift(document.items, poll.listed)
+        dates = plausible_dates(record, [item for item, _ in novel], now)
+        previous = record.last_success
+        if previous is not None and poll.part == 0:
+            overflowed = bool(document and record.items and len(novel) == len(document.items) >= _OVERFLOW_ITEMS)
+            if catch_up:
+                self._bridge_gap(previous, now, dates, overflowed)
+            effects.missed = overflowed
+            effects.delays = self._time_poll(previous, now, dates, overflowed)
+        self._take_live(novel, dates, None if catch_up else previous, now, false_alerts, effects)
+        record.days.begin(now // DAY)
+        record.origin, record.last_success = "polls", now
+        if not novel:
+            effects.alerts += record.pace.quiet(record.feed, now)
+        return effects
+
+    def take_archived(self, rows: list[Row], watermark: int, false_alerts: float) -> Effects:
+        """An archive's rows are their own present: each counts at its time."""
+        record = self.record
+        if not (rows := self.known.new_rows(rows)):
+            return Effects()
+        times = [row.time for row in rows]
+        if times[0] < watermark:
+            times = [max(time, watermark) for time in times]
+        record.count(rows, times)
+        alerts = record.pace.arrive(record.feed, rows, times, false_alerts)
+        return Effects([Arrival(record.source(), rows, times, int(Mark.REPLAYED))], alerts)
+
+    def take_ingested(self, rows: list[Row], now: int, false_alerts: float) -> Effects:
+        """Another producer's rows are like the new items of a poll made just now."""
+        effects, rows = Effects(), self.known.new_rows(rows)
+        previous = None if now - self.record.known_since < _BACKLOG else now
+        dates = plausible_dates(self.record, rows, now)
+        self._take_live([Novel(row, False) for row in rows], dates, previous, now, false_alerts, effects)
+        if self.record.origin == "archive":
+            self.record.origin = "ingest"
+        return effects
+
+    def _bridge_gap(self, previous: int, now: int, dates: list[int | None], overflowed: bool) -> None:
+        """A document vouches for the time since the last poll, unless items fell off its end or cannot be placed."""
+        if None in dates or overflowed:
+            reach = now if None in dates else min(filter(None, dates))
+            # A daily poll places undated items well enough for daily counts.
+            if reach > previous + (2 * DAY if None in dates else 0):
+                self.record.skip(previous, reach)
+
+    def _time_poll(self, previous: int, now: int, dates: list[int | None], overflowed: bool) -> list[int]:
+        """The delays of the items that were published since the last poll."""
+        timeliness = self.record.timeliness
+        delays = [now - date for date in dates if date and date >= previous]
+        timeliness.changed += bool(dates)
+        timeliness.missed += overflowed
+        timeliness.delayed_items += len(delays)
+        timeliness.delay += sum(delays)
+        timeliness.watched += now - previous
+        if dates:
+            timeliness.stale += max(delays, default=(now - previous) // 2)
+        return delays
+
+    def _take_live(
+        self, novel: list[Novel], dates: list[int | None], since: int | None, now: int, budget: float, effects: Effects
+    ) -> None:
+        """Count new items. Those published after `since` are news; with no `since`, all are history."""
+        record = self.record
+        news: list[tuple[int, Item]] = []
+        history: list[tuple[int, Item]] = []
+        for place, ((item, reissued), date) in enumerate(zip(novel, dates, strict=True)):
+            if since is None or reissued or (item.published or now) < since - LATENESS:
+                history.append((date or now, item))
+            else:
+                # Documents list the newest first; undated items are spread over the time since the last poll.
+                news.append((date or now - (now - since) * place // len(novel), item))
+        if since is None:
+            record.pace.learn(sorted(date for date in dates if date), now)
+        for timed, marks in ((history, Mark.HISTORY), (news, 0)):
+            if timed:
+                timed.sort(key=lambda pair: pair[0])
+                effects.arrivals.append(Arrival(record.source(), _items(timed), [now] * len(timed), int(marks)))
+        together = sorted(history + news, key=lambda pair: pair[0])
+        record.count(_items(together), [time for time, _ in together])
+        if news:
+            effects.alerts += record.pace.arrive(record.feed, _items(news), [time for time, _ in news], budget, now)
+
+
+def _items(timed: Sequence[tuple[int, Item]]) -> list[Item]:
+    return [item for _, item in timed]

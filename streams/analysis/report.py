@@ -1,0 +1,84 @@
+"""The report: every figure, in the one form that all three ways of running give."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import msgspec
+
+from streams.analysis.activity_report import activity_report
+from streams.analysis.aggregator import Aggregator
+from streams.analysis.alert import Alert
+from streams.analysis.feed import FeedRecord
+from streams.analysis.feed_figures import FeedFigures, figures_of
+from streams.analysis.options import Options
+from streams.analysis.position import Position
+from streams.analysis.routing import partition_of
+from streams.times import iso
+
+ALERTS_KEPT = 50_000
+
+
+@dataclass
+class View:
+    """All that is known at one moment. The aggregator is finished, and `measures` is its report."""
+
+    options: Options
+    positions: Sequence[Position]
+    records: dict[str, FeedRecord]
+    alerts: list[Alert]  # each episode once, oldest first
+    aggregator: Aggregator
+    measures: dict[str, Any]
+
+    @property
+    def items(self) -> int:
+        return sum(position.items for position in self.positions)
+
+    @property
+    def time(self) -> int:
+        """Stream time: how far every partition has come."""
+        return min(position.watermark for position in self.positions)
+
+    def position_of(self, feed: str) -> Position:
+        return self.positions[partition_of(feed, len(self.positions))]
+
+    @cached_property
+    def feeds(self) -> list[FeedFigures]:
+        """Those with the most items first."""
+        limits = self.options.class_limits
+        figures = [figures_of(record, self.position_of(feed), limits) for feed, record in self.records.items()]
+        return sorted(figures, key=lambda feed: (-feed.items, feed.feed))
+
+    @cached_property
+    def activity(self) -> dict[str, Any]:
+        return activity_report(self.feeds, self.options.class_limits)
+
+    def report(self) -> dict[str, Any]:
+        """In JSON's own types."""
+        began = self.aggregator.progress.began
+        report: dict[str, Any] = msgspec.to_builtins(
+            {
+                "period": {"from": iso(began), "until": iso(max(began, self.time))} if began is not None else None,
+                "subscriptions": [],
+                **self.measures,
+                **self.activity,
+                "feeds": self.feeds,
+                "alerts": [alert_as_json(alert) for alert in self.alerts],
+            }
+        )
+        return report
+
+
+def episodes(alerts: Iterable[Alert]) -> list[Alert]:
+    """The latest word on each episode, oldest episode first."""
+    latest = {alert.id: alert for alert in alerts}
+    return sorted(latest.values(), key=lambda alert: (alert.at, alert.id))[-ALERTS_KEPT:]
+
+
+def alert_as_json(alert: Alert) -> dict[str, Any]:
+    """An alert as users meet it, in the report, the API and messages: with its times spelled out."""
+    fields: dict[str, Any] = msgspec.to_builtins(alert)
+    fields["at"], fields["ended"] = iso(alert.at), None if alert.ended is None else iso(alert.ended)
+    fields["headlines"] = [{**headline, "time": iso(headline["time"])} for headline in fields["headlines"]]
+    return fields

@@ -1,0 +1,16 @@
+"""`feedpulse report`."""
+
+from streams.cli.app import MANAGE, Json, Namespace, Redis, State, app, place
+
+
+@app.command(rich_help_panel=MANAGE, epilog="Example: feedpulse report --html report.html")
+def report(state: State = None, redis: Redis = None, namespace: Namespace = None, as_json: Json = False) -> None:
+    """Print the figures of a state folder or a cluster, running or not."""
+    from streams.analysis.options import Options
+    from streams.cli.output import give_report
+    from streams.settings import load
+    from streams.store.opening import open_store
+    from streams.store.reader import Reader
+
+    store = open_store(place(state, redis, namespace))
+    give_report(Reader(store, load(Options)).view().report(), as_json=as_json)

@@ -1,0 +1,76 @@
+"""The aggregator joined to a store.
+
+Summaries are written only when a step changes them. In between, the items taken since are kept as a log of panes.
+"""
+
+import msgspec
+
+from streams.analysis.options import Options
+from streams.analysis.pane import Pane
+from streams.store import state
+from streams.store.base import Changes, Store
+
+_PANES_AT_ONCE = 64
+
+
+class Aggregation:
+    """Creating one takes the aggregator over from its former owner."""
+
+    def __init__(self, store: Store, partitions: int, options: Options) -> None:
+        self._store, self._partitions = store, partitions
+        self._lease = store.claim("aggregator")
+        tables = store.snapshot([state.SUMMARIES, state.PENDING])
+        self._aggregator = state.restore_aggregator(options, tables[state.SUMMARIES], tables[state.PENDING])
+        # The number of items in each pane of the log.
+        self._logged = [len(Pane.from_bytes(stored)) for _, stored in sorted(tables[state.PENDING].items())]
+        self._unwritten: Changes | None = None
+
+    @property
+    def until(self) -> int:
+        """The stream time before which every item has been taken."""
+        return self._aggregator.progress.until
+
+    def advance(self) -> bool:
+        """Take what every partition has sealed, and commit. True when more is ready; safe to repeat after a failure."""
+        self._write()
+        # Watermarks first: a pane is written with or before the watermark that seals it.
+        sealed = min(position.watermark for position in state.read_positions(self._store, self._partitions))
+        keys = [key for key in self._store.keys(state.PANES) if state.pane_start(key) < sealed]
+        until = sealed
+        if len(keys) > _PANES_AT_ONCE:
+            until = max(state.pane_start(keys[_PANES_AT_ONCE]), state.pane_start(keys[0]) + 1)
+            keys = [key for key in keys if state.pane_start(key) < until]
+        if keys or until > self.until:
+            panes = self._store.get(state.PANES, keys)
+            ready, rest = Pane.join([Pane.from_bytes(stored) for stored in panes.values()]).in_order().cut(until)
+            changes = self._take(ready, until)
+            changes[state.PANES] = dict.fromkeys(keys) | state.pane_entry(rest)
+            self._unwritten = changes
+            self._write()
+        return until < sealed
+
+    def _take(self, pane: Pane, until: int) -> Changes:
+        aggregator = self._aggregator
+        folds = aggregator.progress.folds
+        aggregator.take(pane, until)
+        folded = aggregator.progress.folds != folds
+        summaries = {state.PROGRESS: msgspec.msgpack.encode(aggregator.progress), **(aggregator.save() if folded else {})}
+        return {state.SUMMARIES: {**summaries}, state.PENDING: self._log(rewrite=folded)}
+
+    def _log(self, *, rewrite: bool) -> dict[str, bytes | None]:
+        """Append the newly pending items, merged with any last panes that are no larger, so the log stays short."""
+        pending, before = self._aggregator.pending, len(self._logged)
+        logged = self._logged = [] if rewrite else self._logged
+        if new := len(pending) - sum(logged):
+            while logged and logged[-1] <= new:
+                new += logged.pop()
+        changes: dict[str, bytes | None] = {f"{number:04}": None for number in range(len(logged), before)}
+        if new:
+            changes[f"{len(logged):04}"] = pending.take(slice(-new, None)).to_bytes()
+            logged.append(new)
+        return changes
+
+    def _write(self) -> None:
+        if self._unwritten:
+            self._store.commit(self._lease, self._unwritten)
+            self._unwritten = None

@@ -1,0 +1,83 @@
+"""A shard joined to a store: feeds are loaded as batches need them, and changes leave in one atomic checkpoint."""
+
+import time
+
+import msgspec
+
+from streams.analysis.digest import digest
+from streams.analysis.intake import Feed
+from streams.analysis.position import Position
+from streams.analysis.shard import Shard
+from streams.feeds.identity import Known
+from streams.records import Batch
+from streams.store import state
+from streams.store.base import Changes, Store
+
+_FEEDS_HELD = 2000  # between checkpoints; the rest are read again when next polled
+
+
+class Partition:
+    """Creating one takes the partition over from its former owner."""
+
+    def __init__(self, store: Store, index: int, *, publish_items: bool = False) -> None:
+        self._store = store
+        self._publish_items = publish_items
+        self._lease = store.claim(f"shard.{index}")
+        stored = store.get(state.POSITIONS, [str(index)]).get(str(index))
+        self._shard = Shard(index, msgspec.msgpack.decode(stored, type=Position) if stored else None)
+        self._checkpointed = self.offset
+        self._unwritten: Changes | None = None
+
+    @property
+    def offset(self) -> int:
+        """The next message to read."""
+        return self._shard.position.offset
+
+    @property
+    def watermark(self) -> int:
+        return self._shard.position.watermark
+
+    def apply(self, batch: Batch, offset: int, received: int | None = None) -> None:
+        """Apply the message at an offset, unless it has been. If the store fails, nothing has changed."""
+        if offset < self.offset:
+            return
+        feeds = self._shard.feeds
+        needed = self._shard.needs(batch)
+        if absent := needed - feeds.keys():
+            records, known = state.read_feeds(self._store, absent), self._store.get(state.KNOWN, absent)
+            feeds.update({name: Feed(record, Known(known.get(name, b""))) for name, record in records.items()})
+        for name in needed & feeds.keys():
+            feeds[name] = feeds.pop(name)  # most recently used last
+        self._shard.apply(batch, received)
+        self._shard.position.offset = offset + 1
+
+    def checkpoint(self) -> None:
+        """Make all that was applied durable. After a failure, call it again: the same write is retried first."""
+        self._write()
+        if self._checkpointed != self.offset:
+            self._unwritten, self._checkpointed = self._changes(), self.offset
+            self._write()
+        feeds = self._shard.feeds
+        for name in list(feeds)[:-_FEEDS_HELD]:
+            del feeds[name]
+
+    def _write(self) -> None:
+        if self._unwritten:
+            self._store.commit(self._lease, self._unwritten)
+            self._unwritten = None
+
+    def _changes(self) -> Changes:
+        shard, encode = self._shard, msgspec.msgpack.encode
+        output = shard.collect()
+        changes: Changes = {
+            state.FEEDS: {name: encode(shard.feeds[name].record) for name in output.changed},
+            state.KNOWN: {name: shard.feeds[name].known.to_bytes() for name in output.remembered},
+            **state.alert_changes(output.alerts),
+        }
+        if output.arrivals:
+            changes[state.PANES] = state.pane_entry(digest(output.arrivals))
+            if self._publish_items:
+                changes[state.items_table(shard.index)] = {f"{self.offset:020}": encode(output.arrivals)}
+        shard.position.checkpoint_at = time.time()
+        shard.position.checkpoint_bytes = sum(len(value or b"") for table in changes.values() for value in table.values())
+        return {**changes, state.POSITIONS: {str(shard.index): encode(shard.position)}}

@@ -1,0 +1,118 @@
+"""What the core keeps in a store: the tables, their keys, and the manifest that says how to read them."""
+
+from collections.abc import Iterable
+
+import msgspec
+from msgspec import Struct
+from xxhash import xxh3_64_hexdigest
+
+from streams.analysis.aggregator import Aggregator, Progress
+from streams.analysis.alert import Alert
+from streams.analysis.feed import FeedRecord
+from streams.analysis.options import Options
+from streams.analysis.pane import Pane
+from streams.analysis.position import Position
+from streams.errors import Refusal
+from streams.store.base import Changes, Store, Table
+from streams.text.terms import PIPELINE_VERSION
+
+FORMAT = 1
+
+META = "meta"  # "manifest"
+POSITIONS = "positions"  # partition: Position
+FEEDS = "feeds"  # feed: FeedRecord
+KNOWN = "known"  # feed: the keys of its known items
+PANES = "panes"  # start and hash: a Pane that the aggregator has not taken
+PENDING = "pending"  # number: a Pane that it has taken and not folded
+SUMMARIES = "summaries"  # name: a summary as of the last step
+PROGRESS = "progress"  # the one other key of that table
+ALERTS = "alerts"  # time and id: Alert, each episode once
+NOTICES = "notices"  # time and id: Alert, as it was when it fired or ended; deleted once handed on
+
+
+def items_table(partition: int) -> str:
+    """A partition's outbox of new items. Offset: list[Arrival]; deleted once published."""
+    return f"items.{partition}"
+
+
+class Manifest(Struct):
+    partitions: int
+    format: int = FORMAT
+    hash: str = "xxh3-64 seed 0"
+    text_pipeline: int = PIPELINE_VERSION
+
+
+def read_manifest(store: Store) -> Manifest | None:
+    """None for a store that holds no figures yet. State that this release cannot read is refused."""
+    if not (stored := store.get(META, ["manifest"])):
+        return None
+    remedy = "use the release that wrote it, or start afresh and replay the history"
+    try:
+        found = msgspec.json.decode(stored["manifest"], type=dict[str, object])
+        if found.get("format") != FORMAT:
+            raise Refusal(f"the state has format {found.get('format')}, and this release reads {FORMAT}: {remedy}")
+        manifest = msgspec.convert(found, Manifest)
+    except msgspec.DecodeError as error:
+        raise Refusal(f"the state's manifest is damaged ({error}): restore a backup") from error
+    if manifest != Manifest(manifest.partitions):
+        raise Refusal(f"the state was counted with another hash or text pipeline ({manifest}): {remedy}")
+    return manifest
+
+
+def prepare(store: Store, partitions: int) -> Manifest:
+    """The manifest, written now if the store is new. The caller compares its partition count with its own."""
+    if not (manifest := read_manifest(store)):
+        manifest = Manifest(partitions)
+        store.write({META: {"manifest": msgspec.json.encode(manifest)}})
+    return manifest
+
+
+def read_positions(store: Store, partitions: int) -> list[Position]:
+    """One per partition; one that has never been checkpointed stands at the start."""
+    stored = store.scan(POSITIONS)
+    return [
+        msgspec.msgpack.decode(stored[str(index)], type=Position) if str(index) in stored else Position()
+        for index in range(partitions)
+    ]
+
+
+decode_feed = msgspec.msgpack.Decoder(FeedRecord).decode
+decode_alert = msgspec.msgpack.Decoder(Alert).decode
+
+
+def read_feeds(store: Store, feeds: Iterable[str]) -> dict[str, FeedRecord]:
+    """The records of those feeds that have one."""
+    return {feed: decode_feed(stored) for feed, stored in store.get(FEEDS, feeds).items()}
+
+
+def decode_progress(summaries: Table) -> Progress:
+    return msgspec.msgpack.decode(summaries[PROGRESS], type=Progress) if PROGRESS in summaries else Progress()
+
+
+def restore_aggregator(options: Options, summaries: Table, pending: Table) -> Aggregator:
+    """The aggregator as it was at its last commit."""
+    aggregator = Aggregator(options, decode_progress(summaries), summaries)
+    aggregator.take(Pane.join([Pane.from_bytes(pending[key]) for key in sorted(pending)]), aggregator.progress.until)
+    return aggregator
+
+
+def pane_entry(pane: Pane) -> dict[str, bytes | None]:
+    """Keys sort by a pane's earliest item, so the aggregator can tell which it needs without reading them."""
+    if not len(pane):
+        return {}
+    stored = pane.to_bytes()
+    return {f"{pane.items['time'].min():011}-{xxh3_64_hexdigest(stored)}": stored}
+
+
+def pane_start(key: str) -> int:
+    return int(key.partition("-")[0])
+
+
+def alert_changes(alerts: Iterable[Alert]) -> Changes:
+    """Record each alert and queue its notice. Keys sort by time, and an episode's ending follows its firing."""
+    changes: Changes = {ALERTS: {}, NOTICES: {}}
+    for alert in alerts:
+        stored = msgspec.msgpack.encode(alert)
+        changes[ALERTS][f"{alert.at:011}-{alert.id}"] = stored
+        changes[NOTICES][f"{alert.ended or alert.at:011}-{alert.id}-{int(alert.ended is not None)}"] = stored
+    return changes

@@ -1,0 +1,61 @@
+"""WordNet's words and their base forms. `wordnet/derive.py` makes the lists read here."""
+
+import gzip
+from collections.abc import Iterator
+from functools import cache
+from importlib import resources
+
+# Ending, what replaces it, and the part of speech that the result must have: noun, verb or adjective.
+ENDINGS = (
+    ("s", "", "nv"),
+    ("ies", "y", "nv"),
+    *((f"{hiss}es", hiss, "nv") for hiss in ("s", "x", "z", "ch", "sh", "o")),
+    ("men", "man", "n"),
+    ("ed", "e", "v"),
+    ("ed", "", "v"),
+    ("ing", "e", "v"),
+    ("ing", "", "v"),
+    ("er", "e", "a"),
+    ("er", "", "a"),
+    ("est", "e", "a"),
+    ("est", "", "a"),
+)
+_ANY_ENDING = tuple(ending for ending, _, _ in ENDINGS)
+
+
+@cache
+def lemmas() -> dict[str, str]:
+    """WordNet's single words, each with the initials of its parts of speech."""
+    return _read("lemmas")
+
+
+@cache
+def _exceptions() -> dict[str, str]:
+    return _read("exceptions")
+
+
+def base_form(word: str) -> str | None:
+    """The base form of a lower-case word, or None when WordNet does not know it."""
+    return _exceptions().get(word) or regular_base_form(word, lemmas())
+
+
+def regular_base_form(word: str, known: dict[str, str]) -> str | None:
+    """The base form by rule alone."""
+    if word in known:
+        return word
+    return next((base for base, _ in uninflected(word, known)), None) if word.endswith(_ANY_ENDING) else None
+
+
+def uninflected(word: str, known: dict[str, str]) -> Iterator[tuple[str, str]]:
+    """Each lemma of which the word could be a regular form, with the parts of speech in which it would be."""
+    for ending, replacement, parts in ENDINGS:
+        if word.endswith(ending) and len(base := word[: -len(ending)] + replacement) > 1:
+            shared = "".join([part for part in known.get(base, "") if part in parts])
+            if shared:
+                yield base, shared
+
+
+def _read(name: str) -> dict[str, str]:
+    packed = resources.files("streams.text").joinpath("wordnet", f"{name}.txt.gz").read_bytes()
+    fields = gzip.decompress(packed).decode().split()
+    return dict(zip(fields[::2], fields[1::2], strict=True))

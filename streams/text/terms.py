@@ -1,0 +1,93 @@
+"""From plain text to words, and from words to terms."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from functools import cache
+
+import snowballstemmer
+from xxhash import xxh3_64_intdigest
+
+from streams.text.lexicon import base_form, lemmas
+from streams.text.stop_words import stop_words
+
+# Stored counts are counts of these terms: raise this whenever a text would give other terms than before.
+PIPELINE_VERSION = 1
+LONGEST_TERM = 40
+
+# A word or an address never spans one of these, or white space.
+BREAKS = ',;!"()[]{}<>|*'
+WEB_ADDRESS = r"https?://[^\s<>\"]*"
+
+_WEB_ADDRESS = re.compile(WEB_ADDRESS, re.ASCII)
+_CHUNK = re.compile(rf"[^\s{re.escape(BREAKS)}]+")
+_OTHER_ADDRESS = re.compile(r"://|(?:^|\W)www\.\w|\w@[\w-]{1,63}\.\w|[a-z0-9]\.[a-z]{2,6}/\w")
+_HAN = "\u3400-\u9fff"
+_MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff\u0e01-\u0e4e"
+_LETTERS = rf"(?:[^\W_{_HAN}]|[{_MARKS}])+"
+_WORD = re.compile(rf"{_LETTERS}(?:'{_LETTERS})*|[{_HAN}]+")
+_INVISIBLE = dict.fromkeys(map(ord, "\xad\u200c\u200d\u2060\ufeff")) | {ord("’"): "'"}
+_ENGLISH_CLITIC = re.compile(r"'(?:s|re|ve|ll|d|m)$")
+_ELISION = re.compile(r"^\w{1,4}'")  # l'eau, dell'arte
+
+_STEMMERS = {
+    "ar": "arabic", "ca": "catalan", "da": "danish", "de": "german", "el": "greek", "en": "english", "eo": "esperanto",
+    "es": "spanish", "et": "estonian", "eu": "basque", "fi": "finnish", "fr": "french", "ga": "irish", "hi": "hindi",
+    "hu": "hungarian", "hy": "armenian", "id": "indonesian", "it": "italian", "lt": "lithuanian", "ne": "nepali",
+    "nl": "dutch", "no": "norwegian", "pl": "polish", "pt": "portuguese", "ro": "romanian", "ru": "russian",
+    "sr": "serbian", "sv": "swedish", "ta": "tamil", "tr": "turkish", "yi": "yiddish",
+}  # fmt: skip
+
+
+def words(text: str) -> list[str]:
+    """The lower-case words of a plain text, without its web and e-mail addresses."""
+    found = []
+    for chunk in _CHUNK.findall(_WEB_ADDRESS.sub(" ", text)):
+        found += _words_of_chunk(chunk)
+    return found
+
+
+def _words_of_chunk(chunk: str) -> list[str]:
+    if not chunk.isascii():
+        chunk = unicodedata.normalize("NFKC", chunk.translate(_INVISIBLE)).replace("İ", "i")
+    chunk = chunk.lower()
+    if chunk.isascii() and chunk.isalnum():
+        return [chunk]
+    if _OTHER_ADDRESS.search(chunk):
+        return []
+    found = []
+    for word in _WORD.findall(chunk):
+        # Chinese is written without spaces; overlapping pairs of characters are the usual stand-in for its words.
+        is_run = len(word) > 2 and "\u3400" <= word[0] <= "\u9fff"
+        found += [word[at : at + 2] for at in range(len(word) - 1)] if is_run else [word]
+    return found
+
+
+def term_of(word: str, language: str = "en") -> str | None:
+    """A word's base form or stem; None for a stop word, a number or a single letter."""
+    stops = stop_words(language)
+    if "'" in word and word not in stops:
+        word = (_ELISION if language in ("fr", "it", "ca") else _ENGLISH_CLITIC).sub("", word)
+    if word in stops or not 1 < len(word) <= LONGEST_TERM or word.isnumeric():
+        return None
+    return (language == "en" and base_form(word)) or _stemmer(language)(word) or word
+
+
+def terms(text: str, language: str = "en") -> list[str]:
+    """A plain text's terms, in reading order."""
+    return [term for word in words(text) if (term := term_of(word, language))]
+
+
+def term_hash(term: str) -> int:
+    """64 bits, of which the lowest says whether WordNet knows the term."""
+    return xxh3_64_intdigest(term.encode()) & ~1 | (term in lemmas())
+
+
+@cache
+def _stemmer(language: str) -> Callable[[str], str]:
+    if language not in _STEMMERS:
+        return str
+    stemmer = snowballstemmer.stemmer(_STEMMERS[language])
+    stemmer.maxCacheSize = 0  # callers stem each distinct word once
+    stem: Callable[[str], str] = stemmer.stemWord
+    return stem
