@@ -1,7 +1,7 @@
 """Ranks by count, from all the keys of a vocabulary or from a sample that stands for them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection
 from functools import cached_property
 
 import numpy as np
@@ -50,7 +50,7 @@ class Ranking:
         self.size = float(self.above[0])
 
     @classmethod
-    def join(cls, parts: Sequence["Ranking"]) -> "Ranking":
+    def join(cls, parts: Collection["Ranking"]) -> "Ranking":
         """One ranking of vocabularies that have no key in common."""
         counts, hashes = np.concatenate([p.counts for p in parts]), np.concatenate([p.hashes for p in parts])
         if all(part.exact for part in parts):

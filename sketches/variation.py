@@ -145,8 +145,7 @@ def _rho(before: Ranking, after: Ranking, keys: Keys, shares: Floats) -> float |
 
 def _correlation(x: Floats, y: Floats, weights: Floats) -> float | None:
     present = weights > 0
-    x, y, weights = x[present], y[present], weights[present]
-    if not len(x) or x.min() == x.max() or y.min() == y.max():
+    if any(side.min(where=present, initial=math.inf) >= side.max(where=present, initial=0) for side in (x, y)):
         return None
     x, y = x - np.average(x, weights=weights), y - np.average(y, weights=weights)
     return round(float((weights * x * y).sum() / math.sqrt((weights * x * x).sum() * (weights * y * y).sum())), 6)

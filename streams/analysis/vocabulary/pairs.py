@@ -133,7 +133,7 @@ def _stride(lengths: Counts) -> int:
     return max(math.ceil((lengths * (lengths - 1) // 2).sum() / _SAMPLE), 1)
 
 
-def _sample_pairs(members: Indexes, lengths: Counts, stride: int, terms: int) -> NDArray[np.unsignedinteger]:
+def _sample_pairs(members: Indexes, lengths: Counts, stride: int, terms: int) -> NDArray[np.integer]:
     """One in `stride` of the pairs within each item, each as one number."""
     places = np.arange(len(members))
     partners = np.repeat(np.cumsum(lengths) - 1, lengths) - places  # the later terms of the same item
@@ -144,7 +144,8 @@ def _sample_pairs(members: Indexes, lengths: Counts, stride: int, terms: int) ->
     second = (shifts + 1 - (np.cumsum(taken) - taken) * stride)[first] + first + np.arange(len(first)) * stride
     one, other = members[first], members[second]
     keys: Indexes = np.minimum(one, other) * terms + np.maximum(one, other)
-    return keys[one != other].astype(np.uint32 if terms <= 2**16 else np.uint64)  # narrow numbers sort faster
+    keys = keys[one != other]
+    return keys.astype(np.uint32) if terms <= 2**16 else keys  # narrow numbers sort faster
 
 
 def _count_together(terms: Terms, pairs: Indexes) -> Counts:

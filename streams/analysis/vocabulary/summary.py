@@ -116,7 +116,7 @@ class Vocabulary:
         count = self._parts["wordnet" if hash & 1 else "rest"].census.count(hash)
         rank = None
         if count.estimate:
-            ranking = weeks.rankings(self._parts)["whole"]
+            ranking = Ranking.join(self._rankings().values())
             likely, worst, best = (ranking.rank(max(int(value), 1)) for value in structs.astuple(count))
             rank = Estimate(likely.estimate, min(best.low, likely.low), max(worst.high, likely.high))
         return {"term": term, "wordnet": bool(hash & 1), "count": count, "rank": rank}
@@ -131,12 +131,13 @@ class Vocabulary:
         )
 
     def report(self) -> dict[str, Any]:
-        progress, ranked = self._progress, weeks.rankings(self._parts)
+        progress, ranked = self._progress, self._rankings()
+        whole = Ranking.join(ranked.values())
         history = progress.history[-self._options.weeks_kept :]
         pairs = self._pairs.ranked()
         vocabulary = {
             "items": progress.items,
-            **self._describe(PARTS, self.size(), ranked["whole"], TOP_TERMS),
+            **self._describe(PARTS, self.size(), whole, TOP_TERMS),
             **{
                 name: {
                     **self._describe((name,), part.census.size(), ranked[name], _TOP_OF_PART),
@@ -144,7 +145,7 @@ class Vocabulary:
                 }
                 for name, part in self._parts.items()
             },
-            "wordnet_share": curves.wordnet_share(ranked["whole"]),
+            "wordnet_share": curves.wordnet_share(whole),
             "variation": progress.variation,
             "weeks": [{"week": w.week, "rho": w.rho, "risers": w.risers, "fallers": w.fallers} for w in history],
             "pairs": {
@@ -172,14 +173,24 @@ class Vocabulary:
         self._week_terms.add(terms.names, terms.counts)
         self._pairs.add(terms)
 
+    def _rankings(self, week: str | None = None) -> dict[str, Ranking]:
+        """Each part's ranking, now or at the end of a week whose snapshot is kept."""
+        return {name: part.census.ranking(part.snapshots[week] if week else None) for name, part in self._parts.items()}
+
     def _record(self, week: str, last_week: str, pinned_at: str | None) -> None:
-        before, after = weeks.rankings(self._parts, last_week), weeks.rankings(self._parts)
-        chosen_by = weeks.rankings(self._parts, pinned_at) if pinned_at else before
-        bands = {name: weeks.bands(before[name], after[name], chosen_by[name]) for name in after}
+        chooser = pinned_at or last_week
+        ranked = {when: self._rankings(when) for when in {last_week, chooser, None}}
+        bands = {
+            name: weeks.bands(ranked[last_week][name], ranked[None][name], ranked[chooser][name]) for name in PARTS
+        }
+        # Rankings are the largest things that this summary makes, so the parts' go as the whole's are made.
+        whole = {when: Ranking.join(ranked.pop(when).values()) for when in list(ranked)}
+        before, after = whole[last_week], whole[None]
+        bands["whole"] = weeks.bands(before, after, whole[chooser])
         movers = weeks.movers(self._last_week_terms, self._week_terms)
-        record = weeks.Week(week, pinned_at, bands, rho(before["whole"], after["whole"]), *movers)
+        record = weeks.Week(week, pinned_at, bands, rho(before, after), *movers)
         self._progress.history = [*self._progress.history, record][-self._options.weeks_kept :]
-        self._progress.variation = {"week": week, **curves.variation_by_rank(before["whole"], after["whole"])}
+        self._progress.variation = {"week": week, **curves.variation_by_rank(before, after)}
 
     def _describe(self, names: tuple[str, ...], size: Estimate, ranking: Ranking, top: int) -> dict[str, Any]:
         """The measures that the whole vocabulary and each part have alike."""

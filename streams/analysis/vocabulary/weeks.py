@@ -1,7 +1,6 @@
 """The record of one complete week: how its bands moved, and its own risers and fallers."""
 
 import math
-from collections.abc import Mapping
 
 from msgspec import Struct
 
@@ -10,7 +9,6 @@ from sketches.frequent import FrequentItems
 from sketches.ranks import Ranking
 from sketches.variation import band_variation
 from streams.analysis.vocabulary.exact import AllItems
-from streams.analysis.vocabulary.part import Part
 
 BANDS = ((1, 250), (10_000, 10_250), (500_000, 500_250))
 _MOVERS = 10
@@ -49,12 +47,6 @@ class Week(Struct):
     rho: float | None
     risers: list[Mover]
     fallers: list[Mover]
-
-
-def rankings(parts: Mapping[str, Part], week: str | None = None) -> dict[str, Ranking]:
-    """Each part's ranking and the whole's, now or at the end of a week whose snapshot is kept."""
-    ranked = {name: part.census.ranking(part.snapshots[week] if week else None) for name, part in parts.items()}
-    return {"whole": Ranking.join(list(ranked.values())), **ranked}
 
 
 def bands(before: Ranking, after: Ranking, chosen_by: Ranking) -> list[Band]:
