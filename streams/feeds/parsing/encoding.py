@@ -4,6 +4,7 @@ import codecs
 import re
 
 _SAMPLE = 1 << 16
+_MOST_MENDED = 100_000  # runs of stray bytes; any more are replaced, which costs far less
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -149,4 +150,5 @@ def _mend_utf8(body: bytes) -> str:
         stray = match[0].encode("utf-8", "surrogateescape")
         return "\ufffd" if _CUT_CHARACTER.fullmatch(stray) else stray.decode("cp1252", "replace")
 
-    return _STRAY.sub(mend, body.decode("utf-8-sig", "surrogateescape"))
+    text = _STRAY.sub(mend, body.decode("utf-8-sig", "surrogateescape"), _MOST_MENDED)
+    return text.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
