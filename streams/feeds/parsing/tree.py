@@ -31,7 +31,7 @@ def read_tree(utf8: bytes) -> tuple[Element, bool]:
     _check_nodes(utf8)
     if not _LONG_NAMESPACE.search(utf8, 0, utf8.rfind(b"xmlns") + 1000):
         with contextlib.suppress(etree.XMLSyntaxError):
-            if etree.memory_debugger.dict_size() < _MOST_KEPT_NAMES:  # type: ignore[attr-defined]
+            if etree.memory_debugger.dict_size() < _MOST_KEPT_NAMES:
                 return _read_strictly(utf8), False
             # lxml keeps every name it has read until its thread ends, and a poller's thread never does.
             with ThreadPoolExecutor(1) as thread:
