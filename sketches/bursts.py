@@ -47,7 +47,7 @@ class BurstDetector(Struct, array_like=True):
     >>> any(detector.add(time) for time in steady)
     False
     >>> [burst.observed for minute in range(40) if (burst := detector.add(28 * DAY + 60 * minute))]
-    [10]
+    [11]
     >>> detector.bursting, detector.close(29 * DAY) is not None, detector.bursting
     (True, True, False)
     """
@@ -210,7 +210,9 @@ class BurstDetector(Struct, array_like=True):
         """The surprise that makes a burst. A short window has more chances to surprise, so it needs more."""
         needed = math.log(_TRIALS / min(width, 36) / false_alarms_per_year)
         # Real counts have heavier tails than any law, which shows most in small ones and in restless sources.
-        return needed + 0.7 * max(0.0, _SMALL - excess) + 2 * max(0.0, self._restlessness(now) - 1)
+        needed += 0.7 * max(0.0, _SMALL - excess) + 2 * max(0.0, self._restlessness(now) - 1)
+        # What follows hard on an episode is most likely more of the same.
+        return needed + (6 if self.opened is not None and now - self.opened < DAY / 2 else 0)
 
     def _restlessness(self, now: int) -> float:
         return 0.0 if self.opened is None else self.episodes * math.exp(min(0, self.opened - now) / _EPISODE_MEMORY)

@@ -1,16 +1,17 @@
 """Bursts in the first hours of a source that came with almost no history."""
 
+from bisect import bisect_left
+
 from msgspec import Struct
 
 from sketches.bursts import Burst
 from sketches.rhythm import DAY, HOUR
 
-HANDFUL = 12  # a first listing of more dated events than this is history enough for a baseline
+_HANDFUL = 12  # the times in a longer listing are believed, however close together
 _INSTANT = 300  # seconds: a handful within this span may have been stamped when it was listed
 _RUN = 15  # the fewest events in a burst
 _RUN_SECONDS = 1800  # and the longest they may take
-_EVENTS = 60  # after this many, or
-_SECONDS = 6 * HOUR  # this long, a baseline knows better
+_EVENTS = 60  # after this many, a baseline knows better
 
 
 class Opening(Struct, array_like=True):
@@ -29,21 +30,24 @@ class Opening(Struct, array_like=True):
     began: int  # the time of the first listing
     listed: int  # its length
     span: int  # seconds from its oldest event to `began`
+    clump: int  # the most events it has in one minute
     times: list[int] = []  # of the events since
 
     @classmethod
     def after(cls, listing: list[int], now: int) -> "Opening":
         """Start from the times in a first listing, in order."""
-        return cls(now, len(listing), max(0, now - listing[0]) if listing else 0)
+        clump = max((bisect_left(listing, time + 60) - place for place, time in enumerate(listing)), default=0)
+        return cls(now, len(listing), max(0, now - listing[0]) if listing else 0, clump)
 
     @property
     def dated(self) -> bool:
         """Whether the times in the first listing say something of the source's pace."""
-        return self.span > _INSTANT or (self.listed > HANDFUL and self.span > 1)
+        return self.span > _INSTANT or (self.listed > _HANDFUL and self.span > 1)
 
     def over(self, now: int) -> bool:
         """Whether a baseline should take over."""
-        return len(self.times) >= _EVENTS or now - self.began > _SECONDS or (self.dated and self.listed > HANDFUL)
+        longest = HOUR if self.dated and self.listed > _HANDFUL else 6 * HOUR
+        return len(self.times) >= _EVENTS or now - self.began > longest
 
     def add(self, times: list[int], now: int) -> Burst | None:
         """Take a batch of events, in order, that became known at `now`, and return the burst it completes."""
@@ -51,12 +55,14 @@ class Opening(Struct, array_like=True):
             return None
         self.times = sorted(self.times + times)
         start, known = (self.began - self.span, self.listed) if self.dated else (self.began, 0)
-        # A long listing, even undated, is the mark of a busy source.
-        fewest = max(_RUN, self.listed // 2)
+        # A long listing, even undated, is the mark of a busy source, and a clump in it is likely to come again.
+        fewest = max(_RUN, self.clump * 3 // 2 if self.dated else self.listed // 2)
         for before in range(min(len(self.times) - fewest + 1, _EVENTS)):
             first, last, count = self.times[before], self.times[-1], len(self.times) - before
             gap = max(last - first, 1) / (count - 1)
-            if gap * (_RUN - 1) <= _RUN_SECONDS and first - start >= gap * (3 + 6 * (known + before)):
+            # The wait is measured in the run's own gaps. It must be longer if the listing was about as quick.
+            gaps = (12 if gap * self.listed < 4 * self.span else 3) + 6 * known + 9 * before
+            if gap * (_RUN - 1) <= _RUN_SECONDS and first - start - 1 >= gap * gaps:
                 return self._burst(first, last, count)
         if len(times) == len(self.times) >= max(_RUN, 2 * self.listed) and not self.dated:
             # A source that always ran at this pace would have listed more, unless the listing's own times show it.

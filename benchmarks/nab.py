@@ -1,0 +1,79 @@
+"""The burst detector on the ten labelled tweet series of the Numenta Anomaly Benchmark (NAB), standard profile.
+
+python -m benchmarks.nab [FOLDER]
+"""
+
+import csv
+import json
+import math
+import sys
+from bisect import bisect_left
+from datetime import UTC, datetime
+from pathlib import Path
+
+from sketches.bursts import BurstDetector
+from tests.support.needs import DATA
+
+FALSE_POSITIVE = 0.11  # against 1 for a window found at its start, and 1 for a window missed
+PUBLISHED = {"ARTime": 81.8, "CAD OSE": 74.5, "Numenta HTM": 68.0, "Twitter ADVec": 59.6, "windowed Gaussian": 51.4}
+
+
+def detect(times, counts, false_alarms_per_year):
+    """The rows at which a burst opens, when each tweet is an event at the time of its row."""
+    detector, rows = BurstDetector(), []
+    for row, (time, count) in enumerate(zip(times, counts, strict=True)):
+        detector.close(time)
+        if [burst for _ in range(count) if (burst := detector.add(time, false_alarms_per_year))]:
+            rows.append(row)
+    return rows
+
+
+def score(rows, windows, length):
+    """NAB's raw score of one series, the windows found and the false positives. Windows are first and last rows."""
+    probation = min(math.floor(0.15 * length), 750)
+    best, total, false = {}, 0.0, 0
+    for row in (row for row in rows if row >= probation):
+        first, last = max((window for window in windows if window[0] <= row), default=(None, None))
+        if first is not None and row <= last:
+            best.setdefault(first, _sigmoid(-(last - row + 1) / (last - first + 1)) / _sigmoid(-1))
+        else:
+            false += 1
+            total += FALSE_POSITIVE * (-1 if first is None else _sigmoid((row - last) / (last - first)))
+    return total + sum(best.values()) - (len(windows) - len(best)), len(best), false
+
+
+def main():
+    folder = Path(sys.argv[1]) if sys.argv[1:] else DATA / "nab"
+    if not folder.exists():
+        sys.exit(f"No {folder}: give a folder with NAB's realTweets/ and combined_windows.json")
+    series = []
+    for name, labels in json.loads((folder / "combined_windows.json").read_text()).items():
+        if name.startswith("realTweets/"):
+            with (folder / name).open() as file:
+                table = list(csv.DictReader(file))
+            times = [_seconds(row["timestamp"]) for row in table]
+            windows = [tuple(bisect_left(times, _seconds(end)) for end in label) for label in labels]
+            series.append((times, [int(row["value"]) for row in table], windows))
+    labelled = sum(len(windows) for _, _, windows in series)
+    print(f"{'detector':<36} {'score':>5} {'found':>6} {'false':>6}")
+    for budget in (1, 0.001):
+        scores = [score(detect(times, counts, budget), windows, len(times)) for times, counts, windows in series]
+        raw, found, false = map(sum, zip(*scores, strict=True))
+        name = f"feedpulse, {budget} false alerts a year"
+        print(
+            f"{name:<36} {100 * (raw + labelled) / (2 * labelled):>5.1f} {found:>3}/{labelled} {false:>6}", flush=True
+        )
+    for name, published in PUBLISHED.items():
+        print(f"{name + ' (published)':<36} {published:>5.1f}")
+
+
+def _sigmoid(position):
+    return -1.0 if position > 3 else 2 / (1 + math.exp(5 * position)) - 1
+
+
+def _seconds(text):
+    return int(datetime.fromisoformat(text).replace(tzinfo=UTC).timestamp())
+
+
+if __name__ == "__main__":
+    main()
