@@ -84,6 +84,13 @@ class Outage(Struct, tag="outage", frozen=True):
     end: int
 
 
+class Listed(Struct, tag="listed", frozen=True):
+    """What the user's list says of a feed that has no polls to say it: one in an archive."""
+
+    feed: str
+    listing: Listing
+
+
 class Unlisted(Struct, tag="unlisted", frozen=True):
     """A feed was taken off the list: its figures stay, and its alerts end."""
 
@@ -97,7 +104,7 @@ class Sensitivity(Struct, tag="sensitivity", frozen=True):
     groups: dict[str, float] = {}
 
 
-Control = Outage | Unlisted | Sensitivity
+Control = Outage | Listed | Unlisted | Sensitivity
 
 
 class Batch(Struct, omit_defaults=True, kw_only=True):

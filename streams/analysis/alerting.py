@@ -2,7 +2,7 @@
 
 from typing import Annotated, ClassVar
 
-from msgspec import Meta
+from msgspec import Meta, field
 
 from streams.records import Sensitivity
 from streams.settings import Section
@@ -14,7 +14,7 @@ class Alerting(Section, frozen=True):
     table: ClassVar[str] = "alerts"
 
     false_alerts_per_year: _PerYear = 1.0  # of bursts, for each feed; 0 turns them off
-    groups: dict[str, _PerYear] = {}  # the same, for the feeds of a group
+    groups: dict[str, _PerYear] = field(default_factory=dict)  # the same, for the feeds of a group
 
     def control(self) -> Sensitivity:
         """It changes results, so it travels in the log."""

@@ -79,7 +79,7 @@ def _cited(description: str) -> str:
 
 
 def _fields_present(items: list[Item]) -> NDArray[np.int64]:
-    present = {
+    present: dict[Mark, Sequence[object]] = {
         Mark.TITLE: [item.title for item in items],
         Mark.LINK: [item.link for item in items],
         Mark.PUBLISHED: [item.published for item in items],
@@ -93,5 +93,5 @@ def _fields_present(items: list[Item]) -> NDArray[np.int64]:
     }
     marks = np.zeros(len(items), np.int64)
     for mark, values in present.items():
-        marks[np.fromiter(map(bool, values), bool, len(items))] += int(mark)
+        marks[np.fromiter(map(bool, values), np.bool_, len(items))] += int(mark)
     return marks

@@ -123,7 +123,8 @@ class Feed:
                 # Documents list the newest first; undated items are spread over the time since the last poll.
                 news.append((date or now - (now - since) * place // len(novel), item))
         if since is None:
-            record.pace.learn(sorted(date for date in dates if date), now)
+            # Undated items show how long a first document is, but would distort a rhythm that is already known.
+            record.pace.learn(sorted(date or now for date in dates if date or not record.items), now)
         for timed, marks in ((history, Mark.HISTORY), (news, 0)):
             if timed:
                 timed.sort(key=lambda pair: pair[0])

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from xxhash import xxh3_64_intdigest
 
-from streams.records import Batch, Unlisted
+from streams.records import Batch, Listed, Unlisted
 
 
 @lru_cache(maxsize=1 << 14)
@@ -19,7 +19,9 @@ def split(batch: Batch, partitions: int) -> list[Batch]:
         return [batch]
     parts = [Batch(tick=batch.tick, replayed=batch.replayed) for _ in range(partitions)]
     for control in batch.controls:
-        for part in [parts[partition_of(control.feed, partitions)]] if isinstance(control, Unlisted) else parts:
+        for part in (
+            [parts[partition_of(control.feed, partitions)]] if isinstance(control, Listed | Unlisted) else parts
+        ):
             part.controls.append(control)
     for poll in batch.polls:
         parts[partition_of(poll.feed, partitions)].polls.append(poll)

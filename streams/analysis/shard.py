@@ -11,7 +11,7 @@ from streams.analysis.digest import Arrival
 from streams.analysis.feed import FeedRecord
 from streams.analysis.intake import Effects, Feed
 from streams.analysis.position import Position
-from streams.records import Batch, Control, Outage, Poll, Row, Sensitivity, Unlisted
+from streams.records import Batch, Control, Listed, Outage, Poll, Row, Sensitivity, Unlisted
 from streams.times import MINUTE, iso
 
 _CLOCK_SKEW = 5 * MINUTE
@@ -42,7 +42,7 @@ class Shard:
         return {
             *(poll.feed for poll in batch.polls),
             *(row.feed for row in batch.rows),
-            *(control.feed for control in batch.controls if isinstance(control, Unlisted)),
+            *(control.feed for control in batch.controls if isinstance(control, Listed | Unlisted)),
             *self.position.bursting,
         }
 
@@ -76,6 +76,10 @@ class Shard:
                     self.position.outages.append(control)
             case Sensitivity():
                 self.position.sensitivity = control
+            case Listed():
+                record = self._feed(control.feed, "archive", self.position.watermark).record
+                record.listing = control.listing
+                self._note(record, Effects())
             case Unlisted(feed=name) if name in self.feeds:
                 record = self.feeds[name].record
                 now = max(self.position.watermark, record.last_poll or 0)
@@ -87,7 +91,7 @@ class Shard:
         feed = self._feed(poll.feed, "polls", time)
         record = feed.record
         if record.origin == "archive":
-            record.origin, record.last_success = "polls", position.archive_end
+            record.origin, record.last_success = "polls", position.archive_end if record.items else None
         now = max(time, position.watermark, record.last_poll or 0)
         effects = feed.take_poll(poll, now, self._false_alerts(record))
         if poll.part == 0:

@@ -35,7 +35,9 @@ def estimate(figure: dict[str, float] | None, digits: int = 0) -> str:
     return number(figure["estimate"], digits) + (f" ± {number(margin, digits)}" if margin else "")
 
 
-def table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]], *, words: Sequence[int] = (0,)) -> Table:
+def table(
+    title: str, columns: Sequence[str], rows: Iterable[Sequence[object]], *, words: Sequence[int] = (0,)
+) -> Table:
     """The columns numbered in `words` are text, and the rest figures. No cell is read as markup."""
     made = Table(title=title, title_justify="left", title_style="bold", box=box.SIMPLE_HEAD, pad_edge=False)
     for index, column in enumerate(columns):

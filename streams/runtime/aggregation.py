@@ -54,7 +54,10 @@ class Aggregation:
         folds = aggregator.progress.folds
         aggregator.take(pane, until)
         folded = aggregator.progress.folds != folds
-        summaries = {state.PROGRESS: msgspec.msgpack.encode(aggregator.progress), **(aggregator.save() if folded else {})}
+        summaries = {
+            state.PROGRESS: msgspec.msgpack.encode(aggregator.progress),
+            **(aggregator.save() if folded else {}),
+        }
         return {state.SUMMARIES: {**summaries}, state.PENDING: self._log(rewrite=folded)}
 
     def _log(self, *, rewrite: bool) -> dict[str, bytes | None]:

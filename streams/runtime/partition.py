@@ -79,5 +79,7 @@ class Partition:
             if self._publish_items:
                 changes[state.items_table(shard.index)] = {f"{self.offset:020}": encode(output.arrivals)}
         shard.position.checkpoint_at = time.time()
-        shard.position.checkpoint_bytes = sum(len(value or b"") for table in changes.values() for value in table.values())
+        shard.position.checkpoint_bytes = sum(
+            len(value or b"") for table in changes.values() for value in table.values()
+        )
         return {**changes, state.POSITIONS: {str(shard.index): encode(shard.position)}}

@@ -43,6 +43,10 @@ class SqliteStore:
         with self._transaction() as db:
             return {key: row[0] for key in keys if (row := db.execute(_GET, (table, key)).fetchone())}
 
+    def tables(self) -> list[str]:
+        with self._transaction() as db:
+            return [name for (name,) in db.execute("SELECT DISTINCT tbl FROM entries ORDER BY tbl")]
+
     def keys(self, table: str) -> list[str]:
         with self._transaction() as db:
             return [key for (key,) in db.execute("SELECT key FROM entries WHERE tbl = ? ORDER BY key", (table,))]

@@ -27,7 +27,9 @@ PENDING = "pending"  # number: a Pane that it has taken and not folded
 SUMMARIES = "summaries"  # name: a summary as of the last step
 PROGRESS = "progress"  # the one other key of that table
 ALERTS = "alerts"  # time and id: Alert, each episode once
-NOTICES = "notices"  # time and id: Alert, as it was when it fired or ended; deleted once handed on
+# Two outboxes of time and id: Alert, as it was when it fired or ended. An entry is deleted once it is handed on.
+NOTICES = "notices"  # for the alerts topic
+DELIVERIES = "deliveries"  # for people
 
 
 def items_table(partition: int) -> str:
@@ -115,4 +117,4 @@ def alert_changes(alerts: Iterable[Alert]) -> Changes:
         stored = msgspec.msgpack.encode(alert)
         changes[ALERTS][f"{alert.at:011}-{alert.id}"] = stored
         changes[NOTICES][f"{alert.ended or alert.at:011}-{alert.id}-{int(alert.ended is not None)}"] = stored
-    return changes
+    return {**changes, DELIVERIES: changes[NOTICES]}

@@ -13,9 +13,12 @@ from streams.cli.app import FILES, Json, app
 def analyze(
     files: reading.Files,
     as_json: Json = False,
-    exact: Annotated[bool, typer.Option("--exact", help="Count everything, with no sketches and no memory bound.")] = False,
+    exact: Annotated[
+        bool, typer.Option("--exact", help="Count everything, with no sketches and no memory bound.")
+    ] = False,
     partitions: Annotated[
-        int, typer.Option(metavar="N", min=1, max=1024, help="Divide the feeds as a cluster would; the report is the same.")
+        int,
+        typer.Option(metavar="N", min=1, max=1024, help="Divide the feeds as a cluster would; the report is the same."),
     ] = 1,
     dates: reading.Dates = None,
     encoding: reading.Encoding = None,
@@ -34,7 +37,13 @@ def analyze(
     options, controls = load(Options), [load(Alerting).control()]
     with progress_bar("Analysing") as progress:
         archive = Archive(
-            files, now=int(time.time()), dates=dates, encoding=encoding, columns=columns, feed=feed, on_progress=progress
+            files,
+            now=int(time.time()),
+            dates=dates,
+            encoding=encoding,
+            columns=columns,
+            feed=feed,
+            on_progress=progress,
         )
         report = analyze(archive, options, controls, partitions=partitions, exact=exact).report()
     give_report(report, as_json=as_json)

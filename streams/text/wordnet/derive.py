@@ -20,7 +20,7 @@ _WORD = re.compile(r"[a-z]{2,}")
 def derive(wordnet: Path) -> tuple[dict[str, str], dict[str, str]]:
     """The lemmas with their parts of speech, and the exceptions with their base forms."""
     lemmas: dict[str, str] = {}
-    irregular = defaultdict(list)
+    irregular: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
     for name, part in _PARTS.items():
         for line in (wordnet / f"index.{name}").read_text().splitlines():
             if _WORD.fullmatch(lemma := line.partition(" ")[0]):

@@ -1,0 +1,39 @@
+"""`feedpulse watch`."""
+
+from typing import Annotated
+
+import typer
+
+from streams.cli.app import ONE_MACHINE, Interval, Listen, State, app
+from streams.errors import Refusal
+
+
+@app.command(rich_help_panel=ONE_MACHINE, epilog="Example: feedpulse watch feeds.opml https://example.org/feed.xml")
+def watch(
+    sources: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[SOURCE...]", help="Addresses, OPML files or lists to add to the stored feeds."),
+    ] = None,
+    state: State = None,
+    listen: Listen = None,
+    interval: Interval = None,
+) -> None:
+    """Poll feeds, measure them, and serve the page and the metrics. Needs no service."""
+    import asyncio
+
+    from streams.cli.status import show_status
+    from streams.feeds.lists import read_source
+    from streams.feeds.roster import Roster
+    from streams.runtime.watch import watch
+    from streams.settings import General, load
+    from streams.store.sqlite import SqliteStore, sole_use
+
+    general = load(General, state=state, listen=listen, interval=interval)
+    listings = [listing for source in sources or () for listing in read_source(source)]
+    store = SqliteStore(general.state)
+    with sole_use(general.state):
+        roster = Roster(store)
+        roster.add(listings)
+        if sources and not roster.listings():
+            raise Refusal(f"no feed is listed in {', '.join(sources)}")
+        asyncio.run(watch(store, general, show_status))

@@ -1,0 +1,86 @@
+"""The live status of `watch`: a display on a terminal, and otherwise a log line when something changes."""
+
+import asyncio
+import logging
+import sys
+import time
+from collections import Counter
+
+from rich.console import Console, Group
+from rich.live import Live
+from rich.text import Text
+
+from streams.analysis.feed_figures import FeedFigures
+from streams.analysis.report import View
+from streams.cli.tables import number, table
+from streams.cli.terminal import printable
+from streams.serve.lookout import Lookout
+
+log = logging.getLogger(__name__)
+
+_QUIET_PERIOD = 30  # seconds between log lines
+_ALERTS_SHOWN = 4
+_STYLES = {"ok": "green", "bursting": "bold magenta", "silent": "yellow", "unobserved": "yellow", "unlisted": "dim"}
+
+
+async def show_status(lookout: Lookout, address: str) -> None:
+    """Until cancelled."""
+    if not sys.stderr.isatty():
+        return await _log_changes(lookout, address)
+    console = Console(stderr=True, highlight=False)
+    with Live(console=console, auto_refresh=False) as live:
+        while True:
+            live.update(_screen(lookout.view, address, console.height), refresh=True)
+            await asyncio.sleep(1)
+
+
+async def _log_changes(lookout: Lookout, address: str) -> None:
+    log.info("serving on %s", address)
+    said, said_at, told = "", 0.0, {alert.id for alert in lookout.view.alerts}
+    while True:
+        await asyncio.sleep(1)
+        view = lookout.view
+        for alert in view.alerts:
+            if alert.id not in told:
+                log.info("%s: %s", " ".join(filter(None, (alert.kind, alert.feed))), alert.summary)
+        told = {alert.id for alert in view.alerts}
+        if view.feeds and time.monotonic() > said_at + _QUIET_PERIOD and (line := _headline(view)) != said:
+            log.info("%s", line)
+            said, said_at = line, time.monotonic()
+
+
+def _headline(view: View) -> str:
+    statuses = Counter(feed.status for feed in view.feeds if feed.status != "ok")
+    notable = ", ".join(f"{count:,} {status}" for status, count in sorted(statuses.items()))
+    terms = view.aggregator.vocabulary.size().estimate
+    return f"{len(view.feeds):,} feeds{f' ({notable})' if notable else ''}, {view.items:,} items, {terms:,.0f} terms"
+
+
+def _screen(view: View, address: str, height: int) -> Group:
+    alerts = [
+        _line(f"{time.strftime('%d %b %H:%M', time.localtime(alert.at))}  {alert.kind}  {about}", "magenta")
+        for alert in view.alerts[-_ALERTS_SHOWN:]
+        for about in [
+            f"{view.records[alert.feed].name or alert.feed}: {alert.summary}" if alert.feed else alert.summary
+        ]
+    ]
+    room = max(3, height - 10 - len(alerts))
+    listed = [feed for feed in view.feeds if feed.status != "unlisted"]
+    shown = sorted(listed, key=lambda feed: (feed.status != "bursting", feed.status == "ok"))[:room]
+    feeds = table("", ("Feed", "Items", "A day", "Gini", "Status"), map(_row, shown), words=(0, 4))
+    more = f"and {len(listed) - room:,} more. " if len(listed) > room else ""
+    return Group(
+        Text.assemble(("feedpulse", "bold"), f"  {_headline(view)}"),
+        feeds if shown else Text("\nWaiting for the first polls…\n"),
+        *alerts,
+        Text(f"{more}Open {address} in a browser; Ctrl-C stops.", "dim"),
+    )
+
+
+def _row(feed: FeedFigures) -> tuple[object, ...]:
+    status = _line(f"{feed.status}: {feed.reason}" if feed.reason else feed.status, _STYLES.get(feed.status, "red"))
+    return _line(feed.title or feed.feed), f"{feed.items:,}", number(feed.rate), number(feed.gini), status
+
+
+def _line(text: str, style: str = "") -> Text:
+    return Text(printable(text), style, overflow="ellipsis", no_wrap=True)

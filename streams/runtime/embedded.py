@@ -1,0 +1,55 @@
+"""The core in one process, on SQLite: the poller's batches go straight to one shard."""
+
+import asyncio
+import time
+from collections.abc import Iterable
+
+from streams.analysis.options import Options
+from streams.errors import Refusal
+from streams.records import Batch
+from streams.runtime.aggregation import Aggregation
+from streams.runtime.partition import Partition
+from streams.store import state
+from streams.store.base import Fenced, Store
+
+_IDLE_CHECKPOINT = 5  # seconds for which bare ticks may go unwritten
+
+
+class Embedded:
+    """Takes one batch at a time."""
+
+    def __init__(self, store: Store, options: Options) -> None:
+        if state.prepare(store, 1).partitions != 1:
+            raise Refusal("this state belongs to a cluster of several partitions; run `feedpulse worker` on it")
+        self._partition = Partition(store, 0)
+        self._aggregation = Aggregation(store, 1, options)
+        self._store = store
+        self._checkpointed = 0.0
+
+    def load(self, batches: Iterable[Batch]) -> None:
+        """Take history, before polling starts."""
+        for batch in batches:
+            self.take(batch)
+        self._checkpoint()
+
+    def take(self, batch: Batch) -> None:
+        """Returns once all that the batch holds, apart from its tick, is durable."""
+        self._partition.apply(batch, self._partition.offset, int(time.time()))
+        if batch.polls or batch.rows or batch.controls or time.monotonic() > self._checkpointed + _IDLE_CHECKPOINT:
+            self._checkpoint()
+
+    async def send(self, batch: Batch) -> None:
+        """`take`, off the event loop."""
+        await asyncio.to_thread(self.take, batch)
+
+    def _checkpoint(self) -> None:
+        try:
+            self._partition.checkpoint()
+            while self._aggregation.advance():
+                pass
+        except Fenced as error:
+            raise Refusal("another process has taken this state over") from error
+        # There is no topic here to publish them on.
+        if notices := self._store.keys(state.NOTICES):
+            self._store.write({state.NOTICES: dict.fromkeys(notices)})
+        self._checkpointed = time.monotonic()
