@@ -23,7 +23,7 @@ from streams.text.terms import term_of
 # A length is 0, or comes from one of some log-normal laws: share, median, deviation of the logarithm.
 _NO_TITLE, _TITLES, _LONGEST_TITLE = 0.0018, [(1.0, 6.04, 0.495)], 235
 _NO_DESCRIPTION, _LONGEST_DESCRIPTION = 0.0191, 10_256
-_DESCRIPTIONS = [(0.11, 5.0, 0.8), (0.845, 30.0, 0.58), (0.045, 235.0, 0.905)]
+_DESCRIPTIONS = [(0.11, 5.0, 0.8), (0.845, 29.8, 0.58), (0.045, 235.0, 0.905)]
 
 # The dictionary word of rank r occurs SCALE * exp(-FALL * r ** STRETCH) times in an item.
 _SCALE, _FALL, _STRETCH = 3.44, 1.583, 0.2165
