@@ -109,7 +109,7 @@ class FeedRecord(Struct, omit_defaults=True):
         self.pace.unobserved(start, end)
 
     def apply_outages(self, outages: Sequence[Outage]) -> None:
-        """Catch up with the archive's outages. A shard does it when it next needs the feed, and a reader on its copy."""
+        """Catch up with the archive's outages: a shard when it next needs the feed, a reader on its copy."""
         if self.origin == "archive":
             for outage in outages[self.outages_applied :]:
                 self.skip(outage.start, outage.end)

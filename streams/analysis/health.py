@@ -33,7 +33,7 @@ class Health(Struct, omit_defaults=True):
         return self._diagnosis()[0] if self.failures else None
 
     def update(self, poll: Poll, now: int, *, established: bool) -> list[Alert]:
-        """The alerts that a poll opens or ends. Where a feed is first found is no news, so only an established one moves."""
+        """The alerts that a poll opens or ends. Where a feed is first found is no news."""
         alerts = []
         if not established:
             self.moved_to = poll.moved_to

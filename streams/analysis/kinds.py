@@ -11,8 +11,8 @@ TOPICS = ("economy", "health", "sport", "news")  # the first that fits wins, so 
 _TOPIC_WORDS = {
     "economy": "economy economic economics business finance financial markets market money stocks inflation banking "
     "wirtschaft finanzen économie economie economia economía gospodarka biznes",
-    "health": "health healthcare medical medicine wellness disease cancer vaccine hospital gesundheit santé sante salud "
-    "salute saude saúde zdrowie",
+    "health": "health healthcare medical medicine wellness disease cancer vaccine hospital gesundheit santé salud "
+    "sante salute saude saúde zdrowie",
     "sport": "sport sports football soccer tennis cricket rugby golf basketball baseball hockey olympics nba nfl "
     "fussball fußball deportes calcio esporte",
     "news": "news politics world breaking headlines nachrichten politik actualités actualites noticias notizie nieuws "

@@ -1,4 +1,4 @@
-"""A shard owns everything that is per feed, for the feeds of one partition. Batches in; records, items and alerts out."""
+"""A shard owns all that is per feed, in one partition. Batches in; records, items and alerts out."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field

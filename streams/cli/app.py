@@ -1,5 +1,6 @@
 """The command line's root, its help panels, and the options that several commands share."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -37,6 +38,8 @@ Interval = Annotated[
     float | None, typer.Option(metavar="SECONDS", min=0.01, help="Poll at this fixed period instead of adaptively.")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")]
+Html = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the report as one self-contained page.")]
+Csv = Annotated[Path | None, typer.Option(metavar="DIR", help="Also write the report's tables here, as CSV files.")]
 
 
 def place(state: str | None, redis: str | None, namespace: str | None) -> "General":

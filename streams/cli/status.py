@@ -12,7 +12,7 @@ from rich.text import Text
 
 from streams.analysis.feed_figures import FeedFigures
 from streams.analysis.report import View
-from streams.cli.tables import number, table
+from streams.cli.tables import counted, number, table
 from streams.cli.terminal import printable
 from streams.serve.lookout import Lookout
 
@@ -41,7 +41,7 @@ async def _log_changes(lookout: Lookout, address: str) -> None:
         await asyncio.sleep(1)
         view = lookout.view
         for alert in view.alerts:
-            if alert.id not in told:
+            if alert.id not in told and not alert.replayed:
                 log.info("%s: %s", " ".join(filter(None, (alert.kind, alert.feed))), alert.summary)
         told = {alert.id for alert in view.alerts}
         if view.feeds and time.monotonic() > said_at + _QUIET_PERIOD and (line := _headline(view)) != said:
@@ -53,7 +53,8 @@ def _headline(view: View) -> str:
     statuses = Counter(feed.status for feed in view.feeds if feed.status != "ok")
     notable = ", ".join(f"{count:,} {status}" for status, count in sorted(statuses.items()))
     terms = view.aggregator.vocabulary.size().estimate
-    return f"{len(view.feeds):,} feeds{f' ({notable})' if notable else ''}, {view.items:,} items, {terms:,.0f} terms"
+    feeds = counted(len(view.feeds), "feed") + (f" ({notable})" if notable else "")
+    return f"{feeds}, {counted(view.items, 'item')}, {counted(round(terms), 'term')}"
 
 
 def _screen(view: View, address: str, height: int) -> Group:

@@ -23,6 +23,10 @@ def number(value: float | None, digits: int = 2) -> str:
     return "–" if value is None else f"{value:,.{digits}f}"
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def percent(value: float | None, digits: int = 1) -> str:
     return "–" if value is None else f"{value:.{digits}%}"
 
@@ -53,7 +57,8 @@ def table(
 def print_report(report: Report, console: Console) -> None:
     period = report["period"]
     span = f", {period['from'][:10]} to {period['until'][:10]}" if period else ""
-    console.print(Text(f"{report['items']['count']:,} items from {len(report['feeds']):,} feeds{span}\n", "bold"))
+    items, feeds = counted(report["items"]["count"], "item"), counted(len(report["feeds"]), "feed")
+    console.print(Text(f"{items} from {feeds}{span}\n", "bold"))
     for section in (_feeds, _classes, _items, _vocabulary, _ranks, _subscriptions, _alerts):
         if (made := section(report)).row_count:
             console.print(made)
@@ -142,4 +147,4 @@ def _alerts(report: Report) -> Table:
         (alert["at"][:16].replace("T", " "), alert["kind"], f"{alert['feed'] or ''} {alert['summary']}".strip())
         for alert in alerts[-_ALERTS_SHOWN:]
     ]
-    return table(f"Latest alerts (of {kinds})", ("UTC", "Kind", "What"), rows, words=(2,))
+    return table(f"Latest alerts (of {kinds})", ("UTC", "Kind", "What"), rows, words=(0, 1, 2))

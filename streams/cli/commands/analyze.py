@@ -6,13 +6,16 @@ from typing import Annotated
 import typer
 
 from streams.cli import archive_options as reading
-from streams.cli.app import FILES, Json, app
+from streams.cli.app import FILES, Csv, Html, Json, app
+from streams.cli.controls import FeedLists, opening_controls
 
 
 @app.command(rich_help_panel=FILES, epilog="Example: feedpulse analyze items.jsonl.gz --html report.html")
 def analyze(
     files: reading.Files,
     as_json: Json = False,
+    html: Html = None,
+    csv: Csv = None,
     exact: Annotated[
         bool, typer.Option("--exact", help="Count everything, with no sketches and no memory bound.")
     ] = False,
@@ -20,13 +23,13 @@ def analyze(
         int,
         typer.Option(metavar="N", min=1, max=1024, help="Divide the feeds as a cluster would; the report is the same."),
     ] = 1,
+    feed_lists: FeedLists = None,
     dates: reading.Dates = None,
     encoding: reading.Encoding = None,
     columns: reading.Columns = None,
     feed: reading.Feed = None,
 ) -> None:
     """Measure an archive of items."""
-    from streams.analysis.alerting import Alerting
     from streams.analysis.options import Options
     from streams.archives.archive import Archive
     from streams.cli.output import give_report
@@ -34,7 +37,7 @@ def analyze(
     from streams.runtime.analyze import analyze
     from streams.settings import load
 
-    options, controls = load(Options), [load(Alerting).control()]
+    options, controls = load(Options), opening_controls(feed_lists)
     with progress_bar("Analysing") as progress:
         archive = Archive(
             files,

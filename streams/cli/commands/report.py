@@ -1,10 +1,17 @@
 """`feedpulse report`."""
 
-from streams.cli.app import MANAGE, Json, Namespace, Redis, State, app, place
+from streams.cli.app import MANAGE, Csv, Html, Json, Namespace, Redis, State, app, place
 
 
 @app.command(rich_help_panel=MANAGE, epilog="Example: feedpulse report --html report.html")
-def report(state: State = None, redis: Redis = None, namespace: Namespace = None, as_json: Json = False) -> None:
+def report(
+    state: State = None,
+    redis: Redis = None,
+    namespace: Namespace = None,
+    as_json: Json = False,
+    html: Html = None,
+    csv: Csv = None,
+) -> None:
     """Print the figures of a state folder or a cluster, running or not."""
     from streams.analysis.options import Options
     from streams.cli.output import give_report

@@ -1,0 +1,45 @@
+"""`watch`, over the newsroom's feeds."""
+
+import asyncio
+import logging
+import time
+
+from msgspec.structs import replace
+
+from streams.analysis.options import Options
+from streams.feeds.polling.poller import Poller, Polling
+from streams.feeds.roster import Roster
+from streams.records import Batch
+from streams.runtime.embedded import Embedded
+from streams.runtime.newsroom import Newsroom
+from streams.runtime.tasks import until_stopped
+from streams.runtime.watch import Display
+from streams.serve.lookout import Lookout
+from streams.serve.server import serving
+from streams.store.base import Store
+
+log = logging.getLogger(__name__)
+
+_INTERVAL = 3  # seconds
+
+
+async def demo(store: Store, listen: str, display: Display) -> None:
+    options = Options()
+    core, newsroom, lookout = Embedded(store, options), Newsroom(int(time.time())), Lookout(store, options)
+    async with serving(listen, lookout) as address, newsroom.open() as feeds:
+        listings = {listing.url: listing for listing in newsroom.listings}
+        Roster(store).add(replace(listings[feed], url=loopback) for loopback, feed in feeds.items())
+
+        async def send(batch: Batch) -> None:
+            """Under the feeds' own names: by their loopback addresses they would all be one source."""
+            for poll in batch.polls:
+                poll.feed, poll.listing = feeds[poll.feed], listings[feeds[poll.feed]]
+            await core.send(batch)
+
+        async def go_live() -> None:
+            log.info("loading five weeks of synthetic history")
+            for batch in await asyncio.to_thread(list, newsroom.history()):
+                await core.send(batch)
+            await asyncio.gather(Poller(store, send, Polling(), interval=_INTERVAL).run(), newsroom.publish())
+
+        await until_stopped(go_live(), lookout.run(), display(lookout, address))
