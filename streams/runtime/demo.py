@@ -32,9 +32,8 @@ async def demo(store: Store, listen: str, display: Display) -> None:
 
         async def send(batch: Batch) -> None:
             """Under the feeds' own names: by their loopback addresses they would all be one source."""
-            for poll in batch.polls:
-                poll.feed, poll.listing = feeds[poll.feed], listings[feeds[poll.feed]]
-            await core.send(batch)
+            polls = [replace(poll, feed=feeds[poll.feed], listing=listings[feeds[poll.feed]]) for poll in batch.polls]
+            await core.send(replace(batch, polls=polls))
 
         async def go_live() -> None:
             log.info("loading five weeks of synthetic history")

@@ -45,7 +45,7 @@ class SqliteStore:
 
     def tables(self) -> list[str]:
         with self._transaction() as db:
-            return [name for (name,) in db.execute("SELECT DISTINCT tbl FROM entries ORDER BY tbl")]
+            return [name for (name,) in db.execute("SELECT DISTINCT tbl FROM entries ORDER BY tbl") if name != _OWNERS]
 
     def keys(self, table: str) -> list[str]:
         with self._transaction() as db:

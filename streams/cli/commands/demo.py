@@ -5,7 +5,7 @@ from streams.cli.app import ONE_MACHINE, Listen, app
 
 @app.command(rich_help_panel=ONE_MACHINE, epilog="Example: feedpulse demo --listen 127.0.0.1:9000")
 def demo(listen: Listen = None) -> None:
-    """Watch synthetic feeds with weeks of history and a burst in the first minute. Needs no network, and keeps nothing."""
+    """Watch synthetic feeds with weeks of history and a burst in the first minute. Needs no network."""
     import asyncio
     import tempfile
     from contextlib import closing
