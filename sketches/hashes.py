@@ -58,5 +58,7 @@ def find(table: Hashes, hashes: Hashes) -> tuple[NDArray[np.intp], NDArray[np.bo
 
 def look_up(table: Hashes, counts: Counts, hashes: Hashes) -> Counts:
     """The counts that an ascending table has for these hashes; 0 where it has none."""
+    if not len(table):
+        return np.zeros(len(hashes), np.int64)
     places, found = find(table, hashes)
-    return counts.take(places, mode="clip") * found if len(table) else np.zeros(len(hashes), np.int64)
+    return counts.take(places, mode="clip") * found

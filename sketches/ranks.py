@@ -36,7 +36,9 @@ class Ranking:
         if self.counts.min(initial=0) < 0:
             raise ValueError("counts cannot be negative")
         self.exact = weights is None and doubts is None
-        self.weights: Floats = np.where(self.counts > 0, 1.0 if weights is None else weights, 0.0)
+        self.weights: Floats = (self.counts > 0).astype(float)
+        if weights is not None:
+            self.weights *= weights
         self.doubts: Floats = np.zeros(len(self.counts)) if doubts is None else doubts
         self.hashes: Hashes = np.arange(len(self.counts), dtype=np.uint64) if hashes is None else hashes
         # A level is one value of the count. Small counts are their own level, which saves sorting nearly every key.

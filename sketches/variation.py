@@ -61,7 +61,7 @@ def rho(before: Ranking, after: Ranking) -> float | None:
     >>> rho(Ranking([3, 2, 1]), Ranking([4, 5, 6]))
     -1.0
     """
-    return _correlation(before.ranks(), Ranking(after.counts + 1, before.weights).ranks(), before.weights)
+    return _rho(before, after, slice(None), before.weights)
 
 
 def _members(chooser: Ranking, first: int, last: int) -> Keys:
@@ -138,14 +138,14 @@ def _interval(total: float, variance: float) -> Estimate:
     return Estimate(round(total, 1), round(total / factor, 1), round(total * factor, 1))
 
 
-def _rho(before: Ranking, after: Ranking, keys: Keys, shares: Floats) -> float | None:
-    ranks = [Ranking(ranking.counts[keys] + 1, shares).ranks() for ranking in (before, after)]
-    return _correlation(ranks[0], ranks[1], shares)
-
-
-def _correlation(x: Floats, y: Floats, weights: Floats) -> float | None:
-    present = weights > 0
-    if any(side.min(where=present, initial=math.inf) >= side.max(where=present, initial=0) for side in (x, y)):
-        return None
-    x, y = x - np.average(x, weights=weights), y - np.average(y, weights=weights)
-    return round(float((weights * x * y).sum() / math.sqrt((weights * x * x).sum() * (weights * y * y).sum())), 6)
+def _rho(before: Ranking, after: Ranking, keys: Keys | slice, shares: Floats) -> float | None:
+    """The correlation of these keys' ranks among themselves, each standing for its share of keys."""
+    offsets, spread = [], 1.0
+    for ranking in before, after:
+        sizes = ranking.by_level(shares, keys)
+        if np.count_nonzero(sizes) < 2:
+            return None
+        from_middle = np.cumsum(sizes) - sizes / 2 - sizes.sum() / 2
+        offsets.append(from_middle[ranking.levels[keys]])
+        spread *= (sizes * from_middle**2).sum()
+    return round(float((shares * offsets[0] * offsets[1]).sum() / math.sqrt(spread)), 6) + 0.0

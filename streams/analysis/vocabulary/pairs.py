@@ -143,8 +143,7 @@ def _sample_pairs(members: Indexes, lengths: Counts, stride: int, terms: int) ->
     first = np.repeat(places, taken)
     second = (shifts + 1 - (np.cumsum(taken) - taken) * stride)[first] + first + np.arange(len(first)) * stride
     one, other = members[first], members[second]
-    keys: Indexes = np.minimum(one, other) * terms + np.maximum(one, other)
-    keys = keys[one != other]
+    keys: Indexes = (np.minimum(one, other) * terms + np.maximum(one, other))[one != other]
     return keys.astype(np.uint32) if terms <= 2**16 else keys  # narrow numbers sort faster
 
 
