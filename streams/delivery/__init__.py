@@ -1,0 +1,1 @@
+"""Taking alerts to people and programs, without Prometheus."""

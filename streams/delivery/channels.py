@@ -1,0 +1,132 @@
+"""The ways out: a JSON webhook, and whatever Apprise reaches. An address is a secret, so no message quotes one."""
+
+import asyncio
+import logging
+import os
+import re
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from hashlib import sha256
+from typing import Protocol
+
+import aiohttp
+import msgspec
+from yarl import URL
+
+from streams.analysis.alert import Alert
+from streams.analysis.report import alert_as_json
+from streams.delivery import wording
+from streams.delivery.settings import Delivery
+from streams.errors import Refusal
+from streams.feeds.polling.headers import retry_after
+
+TIMEOUT = 15  # seconds
+LONGEST_TEXT = 30_000
+_ABOUT_THE_MESSAGE = (400, 413, 422)
+
+
+class Undelivered(Exception):
+    def __init__(self, reason: str, *, rejected: bool = False, retry_after: float = 0) -> None:
+        super().__init__(reason)
+        self.rejected = rejected  # the receiver is there, and will not have this message
+        self.retry_after = retry_after
+
+
+class Channel(Protocol):
+    name: str  # the same for the same address, and safe to show
+
+    async def send(self, alerts: Sequence[Alert], *, digest: bool) -> None:
+        """Send one message, or raise `Undelivered`."""
+
+
+def open_channels(settings: Delivery) -> list[Channel]:
+    """Each address once. One that cannot be understood is refused."""
+    channels: list[Channel] = [
+        *(Webhook(address.strip(), number) for number, address in enumerate(settings.webhooks, 1)),
+        *(Notifier(address.strip(), number) for number, address in enumerate(settings.notify, 1)),
+    ]
+    return list({channel.name: channel for channel in channels}.values())
+
+
+class Webhook:
+    def __init__(self, address: str, number: int) -> None:
+        try:
+            self._url = URL(address)
+            usable = self._url.scheme in ("http", "https") and self._url.host and " " not in address
+        except ValueError:
+            usable = False
+        if not usable:
+            raise Refusal(
+                f"webhook number {number} is not an http or https address; for Slack and the like, use notify"
+            )
+        self.name = _name("webhook", address)
+
+    async def send(self, alerts: Sequence[Alert], *, digest: bool) -> None:
+        listed = [{"status": wording.status_of(alert), **alert_as_json(alert)} for alert in alerts]
+        message = msgspec.json.encode({"version": 1, "digest": digest, "alerts": listed})
+        headers = {"Content-Type": "application/json", "User-Agent": "feedpulse"}
+        try:
+            async with (
+                aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(TIMEOUT), trust_env=True) as session,
+                # A redirect would turn the POST into a GET, and its 200 would pass for a delivery.
+                session.post(self._url, data=message, headers=headers, allow_redirects=False) as response,
+            ):
+                if not 200 <= response.status < 300:
+                    raise Undelivered(
+                        f"HTTP {response.status}",
+                        rejected=response.status in _ABOUT_THE_MESSAGE,
+                        retry_after=retry_after(response.headers, time.time()),
+                    )
+        except (aiohttp.ClientError, OSError, ValueError) as error:
+            raise Undelivered(_reason(error)) from None
+
+
+class Notifier:
+    def __init__(self, address: str, number: int) -> None:
+        import apprise
+
+        # Their logs quote addresses and receivers' answers.
+        for name in ("apprise", "urllib3"):
+            logging.getLogger(name).propagate = False
+        asset = apprise.AppriseAsset(app_id="feedpulse", app_desc="feedpulse", interpret_emojis=False)
+        if (service := apprise.Apprise.instantiate(address, asset=asset)) is None or not service.enabled:
+            raise Refusal(f"notify address number {number} is not one that Apprise can use: see https://appriseit.com")
+        if service.overflow_mode == apprise.OverflowMode.UPSTREAM:
+            service.overflow_mode = apprise.OverflowMode.TRUNCATE
+        self.name = _name(address.partition(":")[0].lower(), address)
+        self._limit = min(service.body_maxlen, LONGEST_TEXT)
+        self._apprise = apprise.Apprise(service, asset=asset)
+        self._thread = ThreadPoolExecutor(1, self.name)  # its own, so that a receiver that hangs holds up no other
+
+    async def send(self, alerts: Sequence[Alert], *, digest: bool) -> None:
+        await asyncio.get_running_loop().run_in_executor(self._thread, self._notify, alerts, digest)
+
+    def _notify(self, alerts: Sequence[Alert], digest: bool) -> None:
+        statuses = set(map(wording.status_of, alerts))
+        tone = "warning" if "firing" in statuses else "success" if statuses == {"resolved"} else "info"
+        title = wording.title(alerts, digest=digest)
+        # A service with no place for a title puts it in the body.
+        body = wording.body(alerts, digest=digest, limit=self._limit - len(title) - 2)
+        # Told that this is text, Apprise escapes it for each service that reads HTML or Markdown.
+        result = self._apprise.notify(body, title, tone, body_format="text")
+        if not result:
+            status = re.search(r"error=(\d{3})\b", " ".join(entry.message for entry in result.logs()))
+            raise Undelivered(f"HTTP {status[1]}" if status else "the service could not be reached, or refused")
+
+
+def _name(kind: str, address: str) -> str:
+    return f"{kind}-{sha256(address.encode(errors='replace')).hexdigest()[:6]}"
+
+
+def _reason(error: Exception) -> str:
+    match error:
+        case TimeoutError():
+            return f"no answer in {TIMEOUT} s"
+        case aiohttp.ClientSSLError():
+            return "the TLS handshake or certificate failed"
+        case aiohttp.ClientConnectorDNSError():
+            return "the host's name was not found"
+        case OSError(errno=int(code)):
+            return os.strerror(code).lower()
+    return f"no proper answer ({type(error).__name__})"

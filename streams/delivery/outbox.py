@@ -1,0 +1,130 @@
+"""One channel's durable queue, and the counts kept of it."""
+
+import time
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import msgspec
+
+from streams.analysis.alert import Alert, Kind
+from streams.store.base import Changes, Store
+from streams.store.state import decode_alert
+from streams.times import WEEK, week_start
+
+CHANNELS = "channels"  # name: Tally
+CAPACITY = 10_000  # alerts
+MESSAGE_SIZE = 20  # alerts that were due together
+DIGEST_SIZE = 1000
+
+
+class Tally(msgspec.Struct):
+    sent: int = 0  # alerts
+    failed: int = 0  # attempts
+    dropped: int = 0  # alerts that overflowed the queue, or that the receiver would not have
+    waiting: int = 0  # alerts, those saved for a digest included
+    oldest_due: int | None = None  # when the first of them was to leave, or is to
+    error: str = ""  # why the latest attempt failed
+    queued: int = 0  # alerts ever; it numbers them
+    retired: int | None = None  # when the channel left the settings
+
+    def overdue(self, now: float | None = None) -> float:
+        """Seconds for which the oldest waiting alert should have been gone."""
+        return 0 if self.oldest_due is None else max(0, (time.time() if now is None else now) - self.oldest_due)
+
+
+@dataclass
+class Message:
+    keys: list[str]
+    alerts: list[Alert]
+    digest: bool
+
+
+def read_deliveries(store: Store) -> dict[str, Tally]:
+    """By name, the channels that the courier last ran with."""
+    return {name: tally for name, tally in _read_tallies(store).items() if tally.retired is None}
+
+
+class Outbox:
+    """Each method that alters it returns the changes to commit. A key is "due-digest-number-kind"."""
+
+    def __init__(self, store: Store, name: str, tally: Tally) -> None:
+        self._store, self._name, self._tally = store, name, tally
+        self._table = _table(name)
+        self._keys = store.keys(self._table)
+
+    def add(self, alerts: Iterable[Alert], digests: Mapping[Kind, int], now: int) -> Changes:
+        entries: dict[str, bytes | None] = {}
+        for alert in alerts:
+            self._tally.queued += 1
+            period = digests.get(alert.kind, 0)
+            due = _next_digest(now, period) if period else now
+            entries[f"{due:011}-{int(period > 0)}-{self._tally.queued:012}-{alert.kind}"] = msgspec.msgpack.encode(
+                alert
+            )
+        self._keys = sorted([*self._keys, *entries])
+        # The oldest go, but a flood of matches must not push out the rare alerts.
+        excess = sorted(self._keys, key=lambda key: not key.endswith("-match"))[:-CAPACITY]
+        self._tally.dropped += self._remove(excess)
+        return self._changes(entries | dict.fromkeys(excess))
+
+    def due(self, now: int, at_most: int = DIGEST_SIZE) -> Message | None:
+        """What to send next: alerts that leave at once, or else a digest."""
+        due = self._keys[: bisect_left(self._keys, f"{now + 1:011}")]
+        at_once = [key for key in due if key.split("-")[1] == "0"]
+        if not (keys := (at_once[:MESSAGE_SIZE] or due)[:at_most]):
+            return None
+        stored = self._store.get(self._table, keys)
+        return Message(keys, [decode_alert(stored[key]) for key in keys if key in stored], digest=not at_once)
+
+    def sent(self, message: Message) -> Changes:
+        self._remove(message.keys)
+        self._tally.sent += len(message.keys)
+        self._tally.error = ""
+        return self._changes(dict.fromkeys(message.keys))
+
+    def failed(self, reason: str) -> Changes:
+        self._tally.failed += 1
+        self._tally.error = reason
+        return self._changes({})
+
+    def drop(self, message: Message) -> Changes:
+        self._tally.dropped += self._remove(message.keys)
+        return self._changes(dict.fromkeys(message.keys))
+
+    def _remove(self, keys: Iterable[str]) -> int:
+        before, gone = len(self._keys), set(keys)
+        self._keys = [key for key in self._keys if key not in gone]
+        return before - len(self._keys)
+
+    def _changes(self, entries: dict[str, bytes | None]) -> Changes:
+        self._tally.waiting = len(self._keys)
+        self._tally.oldest_due = int(self._keys[0].partition("-")[0]) if self._keys else None
+        return {self._table: entries, CHANNELS: {self._name: msgspec.msgpack.encode(self._tally)}}
+
+
+def open_outboxes(store: Store, names: Iterable[str], now: int) -> tuple[dict[str, Outbox], Changes]:
+    """A channel that is no longer named keeps its queue for a week, in case a flag was only forgotten."""
+    named = list(names)
+    tallies = {name: Tally() for name in named} | _read_tallies(store)
+    changes: Changes = {CHANNELS: {}}
+    for name, tally in tallies.items():
+        tally.retired = None if name in named else tally.retired or now
+        changes[CHANNELS][name] = msgspec.msgpack.encode(tally)
+        if tally.retired and now - tally.retired > WEEK:
+            changes[CHANNELS][name] = None
+            changes[_table(name)] = dict.fromkeys(store.keys(_table(name)))
+    return {name: Outbox(store, name, tallies[name]) for name in named}, changes
+
+
+def _next_digest(now: int, period: int) -> int:
+    """On the hour, at midnight UTC, on Monday."""
+    return now + period - (now - week_start(WEEK)) % period
+
+
+def _table(name: str) -> str:
+    return f"outbox.{name}"
+
+
+def _read_tallies(store: Store) -> dict[str, Tally]:
+    return {name: msgspec.msgpack.decode(value, type=Tally) for name, value in sorted(store.scan(CHANNELS).items())}
