@@ -27,6 +27,12 @@ class Withheld(msgspec.Struct):
     outlived: int | None = None  # when that outage ended; a failure after this is the feed's own
 
 
+def read_outage_feeds(store: Store) -> set[str]:
+    """The failing feeds for which the notice of an outage speaks."""
+    withheld = (msgspec.msgpack.decode(value, type=Withheld) for value in store.scan(WITHHELD).values())
+    return {each.feed for each in withheld if each.feed}
+
+
 class Triage:
     def __init__(self, store: Store, *, replayed: bool) -> None:
         self._store, self._replayed = store, replayed

@@ -17,7 +17,7 @@ RULES = DEPLOY / "prometheus" / "rules"
 
 
 class Prometheus(Server):
-    """Scrapes `target` (HOST:PORT), if there is one. Blocks made with promtool can be put in `data` before the start."""
+    """Scrapes `target` (HOST:PORT), if there is one. Blocks made with promtool go in `data` before the start."""
 
     def __init__(self, target=None, alertmanager=None, *, interval="1s"):
         self.program = program("prometheus")
