@@ -1,6 +1,5 @@
 """An archive sent bit by bit through a cluster that is being broken, and the answer it must still give."""
 
-import json
 import signal
 from typing import NamedTuple
 
@@ -34,10 +33,17 @@ def workload(folder, items, feeds):
     return Workload(path, report)
 
 
-def assert_same_report(found, expected):
-    assert found.keys() == expected.keys()
-    for key in expected:
-        assert json.dumps(found[key], indent=0) == json.dumps(expected[key], indent=0), key
+def assert_same_report(found, expected, path="report"):
+    """Names the first difference, since a whole report is too long to compare by eye."""
+    if found == expected:
+        return
+    if isinstance(expected, dict) and isinstance(found, dict) and found.keys() == expected.keys():
+        for key in expected:
+            assert_same_report(found[key], expected[key], f"{path}.{key}")
+    if isinstance(expected, list) and isinstance(found, list) and len(found) == len(expected):
+        for index, pair in enumerate(zip(found, expected, strict=True)):
+            assert_same_report(*pair, f"{path}[{index}]")
+    raise AssertionError(f"{path} is {found!r:.300}, not {expected!r:.300}")
 
 
 def assert_nothing_lost(cluster, expected):

@@ -19,14 +19,17 @@ def replay(
 ) -> None:
     """Send an archive to Kafka, before live polling starts. Run it again to finish an interrupted replay."""
     from streams.archives.archive import Archive
+    from streams.cli.progress import progress_bar
     from streams.runtime.cluster.namespace import attach, connected
     from streams.runtime.cluster.replay import replay
     from streams.settings import General, load
 
     general = load(General, broker=broker, redis=redis, namespace=namespace)
-    archive = Archive(files, now=int(time.time()), dates=dates, encoding=encoding, columns=columns, feed=feed)
-    with connected(general) as (store, kafka):
-        sent = replay(attach(store, kafka), archive.batches())
+    with progress_bar("Reading") as told:
+        now = int(time.time())
+        archive = Archive(files, now=now, dates=dates, encoding=encoding, columns=columns, feed=feed, on_progress=told)
+        with connected(general) as (store, kafka):
+            sent = replay(attach(store, kafka), archive.batches())
     resumed = ", going on from an earlier replay" if sent.resumed else ""
     skipped = f"; {archive.rejected:,} could not be read" if archive.rejected else ""
     print(f"Sent {sent.rows:,} rows to {kafka.polls}{resumed}{skipped}.")

@@ -6,6 +6,7 @@ for a seek, which happens between two fetches, when nothing of Faust's can undo 
 """
 
 import asyncio
+import logging
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -15,7 +16,9 @@ from aiokafka import TopicPartition
 from aiokafka.errors import IllegalStateError, KafkaError
 from faust.types import TP
 
+from streams.errors import Refusal
 from streams.runtime.cluster.broker import PATIENCE, SESSION_SECONDS, Broker, Record
+from streams.runtime.cluster.duties import Complaints
 from streams.runtime.cluster.holdings import Holdings
 
 TEND_SECONDS = 0.1
@@ -23,6 +26,8 @@ COMMIT_SECONDS = 5
 
 
 class _App(faust.App):
+    logger = logging.getLogger("faust.app")
+
     def _create_directories(self) -> None:
         """They are for Faust's tables, which we do not use."""
 
@@ -34,6 +39,7 @@ class Agent:
         self._topic = broker.polls
         self._holdings = holdings
         self._stop = stop
+        self._complaints = Complaints()
         self._app = _application(broker)
         polls = self._app.topic(broker.polls, key_type=bytes, value_type=bytes, allow_empty=True, acks=False)
         self._app.agent(polls, name="shards")(self._apply)
@@ -44,16 +50,16 @@ class Agent:
         self._fetch_from = self._consumer._getmany
         self._consumer._getmany = self._fetch
         self._consumer.seek_to_committed = self._forget_positions
-        self._app.crash = self._consumer.crash = self._crashed
 
     async def run(self) -> None:
         """Until cancelled."""
-        async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(self._app.start())
-            tasks.create_task(self._commit_now_and_then())
-            while True:
-                self._guarded(self._holdings.tend)
-                await asyncio.sleep(TEND_SECONDS)
+        tasks = [asyncio.create_task(self._app.start()), asyncio.create_task(self._commit_now_and_then())]
+        while True:
+            errors = [self._app.crash_reason, *(task.exception() for task in tasks if task.done())]
+            if error := next(filter(None, errors), None):
+                raise Refusal(f"Faust cannot go on reading {self._topic}: {error!r}")
+            self._guarded(self._holdings.tend)
+            await asyncio.sleep(TEND_SECONDS)
 
     async def leave(self) -> None:
         """Leave the group, so that the others need not wait for the session to time out."""
@@ -83,10 +89,12 @@ class Agent:
         try:
             if seeks := self._holdings.take_seeks():
                 await self._consumer.seek_wait({TP(self._topic, index): offset for index, offset in seeks.items()})
-        except (IllegalStateError, KafkaError, TimeoutError):  # a rebalance has begun
+            if wanted := {place for place in active_partitions if self._holdings.wants(place.partition)}:
+                return await self._fetch_from(wanted, timeout / 4)
+        except (IllegalStateError, KafkaError, TimeoutError) as error:
+            if not self._app.rebalancing:
+                self._complaints.warn("the agent", error)
             self._holdings.lose_places()
-        if wanted := {place for place in active_partitions if self._holdings.wants(place.partition)}:
-            return await self._fetch_from(wanted, timeout / 4)
         await asyncio.sleep(TEND_SECONDS)
         return {}
 
@@ -102,9 +110,6 @@ class Agent:
         if offsets and not self._app.rebalancing:
             with suppress(KafkaError, IllegalStateError):
                 await thread.call_thread(thread._consumer.commit, offsets)
-
-    async def _crashed(self, reason: BaseException) -> None:
-        self._stop(reason)
 
     def _guarded(self, action: Callable[..., None], *arguments: object) -> None:
         try:

@@ -13,7 +13,7 @@ from typing import Any
 from aiokafka import AIOKafkaConsumer, ConsumerRebalanceListener
 
 from streams.archives.ingest import read_message
-from streams.records import Batch
+from streams.records import Batch, Control
 from streams.runtime.cluster import rejects
 from streams.runtime.cluster.broker import PATIENCE, SESSION_SECONDS
 from streams.runtime.cluster.namespace import Namespace
@@ -27,7 +27,8 @@ CARRIED = "bridged"  # a key of the table LOG, set by the first row
 log = logging.getLogger(__name__)
 
 
-async def bridge(namespace: Namespace) -> None:
+async def bridge(namespace: Namespace, controls: list[Control]) -> None:
+    """`controls` go with the first rows, for a namespace that has no poller to send them."""
     broker = namespace.broker
     consumer = AIOKafkaConsumer(
         **broker.options,
@@ -44,13 +45,15 @@ async def bridge(namespace: Namespace) -> None:
     try:
         await consumer.start()
         with closing(Producer(broker, namespace.partitions)) as producer:
-            await _carry(namespace, consumer, producer, turn)
+            await _carry(namespace, consumer, producer, turn, controls)
     finally:
         with suppress(TimeoutError):
             await asyncio.wait_for(consumer.stop(), 2)
 
 
-async def _carry(namespace: Namespace, consumer: AIOKafkaConsumer, producer: Producer, turn: "_Turn") -> None:
+async def _carry(
+    namespace: Namespace, consumer: AIOKafkaConsumer, producer: Producer, turn: "_Turn", controls: list[Control]
+) -> None:
     store, broker = namespace.store, namespace.broker
     topic_id = broker.existing(broker.ingest).id
     ticked = 0
@@ -64,6 +67,7 @@ async def _carry(namespace: Namespace, consumer: AIOKafkaConsumer, producer: Pro
                     rejects.record(store, broker.ingest, topic_id, place.partition, unreadable)
             if batch.rows:
                 store.write({LOG: {CARRIED: b"yes"}})
+                batch.controls, controls = controls, []
             # Until it has carried a row it leaves time alone, since an archive may be yet to come.
             if batch.rows or (now >= ticked + TICK_SECONDS and _speaks_for_all(consumer) and store.get(LOG, [CARRIED])):
                 namespace.check_unchanged()

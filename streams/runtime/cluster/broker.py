@@ -210,6 +210,6 @@ def _with_cause() -> Iterator[None]:
 
 def _quieten_clients() -> None:
     """They log every attempt to connect, with tracebacks. We say once what went wrong, unless debugging."""
-    debugging = logging.getLogger().isEnabledFor(logging.DEBUG)
+    debugging = logging.getLogger("streams").isEnabledFor(logging.DEBUG)
     for name in ("kafka", "aiokafka", "faust", "mode"):
         logging.getLogger(name).setLevel(logging.INFO if debugging else logging.CRITICAL + 1)

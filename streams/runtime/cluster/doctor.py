@@ -7,22 +7,22 @@ from pathlib import Path
 from typing import Literal, NamedTuple, TypeVar
 
 from streams import settings
+from streams.analysis.alerting import Alerting
 from streams.analysis.options import Options
 from streams.errors import Refusal
 from streams.feeds.polling.settings import Polling
 from streams.feeds.roster import TABLE as ROSTER
 from streams.runtime.cluster import checks
 from streams.runtime.cluster.broker import Broker
-from streams.runtime.cluster.namespace import DEFAULT_REDIS
 from streams.runtime.cluster.settings import ClusterSettings, KafkaSettings
-from streams.settings import General, Section
+from streams.settings import DEFAULT_REDIS, General, Section
 from streams.store import state
 from streams.store.base import Store
 from streams.store.redis import RedisStore
 from streams.store.sqlite import FILE, SqliteStore
 from streams.store.vitals import LOG, read_vitals
 
-SECTIONS: tuple[type[Section], ...] = (Polling, Options, KafkaSettings, ClusterSettings)
+SECTIONS: tuple[type[Section], ...] = (Polling, Options, Alerting, KafkaSettings, ClusterSettings)
 NEARLY_FULL = 0.9
 
 T = TypeVar("T")

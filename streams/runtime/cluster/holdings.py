@@ -9,9 +9,6 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import msgspec
-
-from streams.analysis.aggregator import Progress
 from streams.analysis.options import Options
 from streams.records import Batch
 from streams.runtime.aggregation import Aggregation
@@ -169,8 +166,7 @@ class Holdings:
             return frozenset(self._partitions)
         if self._store.size(state.PANES) <= most:
             return frozenset()
-        stored = self._store.get(state.SUMMARIES, ["progress"]).get("progress")
-        until = msgspec.msgpack.decode(stored, type=Progress).until if stored else 0
+        until = state.decode_progress(self._store.get(state.SUMMARIES, [state.PROGRESS])).until
         return frozenset(index for index, partition in self._partitions.items() if partition.watermark > until)
 
     @contextmanager

@@ -14,12 +14,10 @@ from streams.runtime.cluster import checks
 from streams.runtime.cluster.broker import Broker
 from streams.runtime.cluster.checks import MIGRATION, TOPIC_ID
 from streams.runtime.cluster.settings import DEFAULT_PARTITIONS, KafkaSettings
-from streams.settings import General
+from streams.settings import DEFAULT_REDIS, General
 from streams.store import state
 from streams.store.redis import RedisStore
 from streams.store.vitals import ENDS, LOG, LogEnds
-
-DEFAULT_REDIS = "redis://127.0.0.1:6379"
 
 log = logging.getLogger(__name__)
 

@@ -5,6 +5,7 @@ import logging
 from contextlib import closing, suppress
 
 from streams import settings
+from streams.analysis.alerting import Alerting
 from streams.feeds.polling.poller import Poller, Polling
 from streams.feeds.roster import Roster
 from streams.records import Batch, Listing
@@ -23,7 +24,7 @@ log = logging.getLogger(__name__)
 
 def run_poller(general: General, listings: list[Listing], share: str | None) -> None:
     """Add feeds to the namespace's list, and poll a share of the list until SIGTERM or SIGINT."""
-    polling = settings.load(Polling, share=share)
+    polling, alerting = settings.load(Polling, share=share), settings.load(Alerting)
     with connected(general) as (store, broker):
         namespace = attach(store, broker)
         namespace.survey()
@@ -31,6 +32,7 @@ def run_poller(general: General, listings: list[Listing], share: str | None) -> 
         if not Roster(store).version():
             log.warning("the feed list is empty: `feedpulse feeds add --redis URL SOURCE` adds to it at any time")
         with closing(Producer(broker, namespace.partitions)) as producer:
+            producer.send(Batch(controls=[alerting.control()]))
             sender = _Sender(namespace, producer)
             poller = Poller(store, sender.send, polling, interval=general.interval)
             log.info("polling into %s", broker.polls)

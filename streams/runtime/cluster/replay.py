@@ -8,6 +8,8 @@ from typing import NamedTuple
 import msgspec
 from xxhash import xxh3_64, xxh3_64_hexdigest
 
+from streams import settings
+from streams.analysis.alerting import Alerting
 from streams.errors import Refusal
 from streams.records import Batch
 from streams.runtime.cluster import wire
@@ -28,6 +30,7 @@ def replay(namespace: Namespace, batches: Iterator[Batch]) -> Sent:
     """The last batch's tick seals the archive's last pane."""
     if (first := next(batches, None)) is None:
         return Sent(0, resumed=False)
+    first.controls = [settings.load(Alerting).control(), *first.controls]
     archive = xxh3_64_hexdigest(msgspec.json.encode(first))
     latest = _latest(namespace)
     origins = {index: message.origin for index, message in latest.items() if message.origin}

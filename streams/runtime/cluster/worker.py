@@ -1,11 +1,13 @@
 """`feedpulse worker`: the agent, and the duties beside it."""
 
 import asyncio
+import gc
 import logging
 from contextlib import suppress
 from functools import partial
 
 from streams import settings
+from streams.analysis.alerting import Alerting
 from streams.analysis.options import Options
 from streams.errors import Refusal
 from streams.runtime.cluster import relay
@@ -29,9 +31,10 @@ log = logging.getLogger(__name__)
 def duties(namespace: Namespace, holdings: Holdings, stop: Stop) -> list[Duty]:
     """Background work goes here: for every worker, or for the aggregator's owner alone."""
     store, broker = namespace.store, namespace.broker
+    alerting = settings.load(Alerting)
     everyone = {
         "the heartbeat": partial(pulse, namespace, holdings),
-        "the ingest bridge": partial(bridge, namespace),
+        "the ingest bridge": partial(bridge, namespace, [] if alerting == Alerting() else [alerting.control()]),
         "the relay of items": partial(relay.relay_items, store, broker, lambda: holdings.stored),
     }
     leader = {
@@ -53,6 +56,8 @@ def run_worker(general: General) -> None:
             check_persistence(store)
         except Refusal as risk:
             log.warning("%s", risk)
+        gc.freeze()
+        gc.set_threshold(100_000, 50, 100)  # the core makes many objects and hardly any cycles
         asyncio.run(_work(namespace, Holdings(namespace, cluster, options)))
 
 

@@ -1,0 +1,90 @@
+"""What other programs send to a namespace and read from it."""
+
+import base64
+import json
+import time
+
+from streams.analysis.alert import Alert, Headline
+from streams.analysis.digest import Arrival
+from streams.analysis.pane import Source
+from streams.archives.ingest import read_message
+from streams.records import Item
+from streams.runtime.cluster.messages import alert_message, item_messages
+
+ROW = {
+    "feed": "https://example.org/feed",
+    "guid": "1",
+    "title": "Żółw crosses the road",
+    "description": "<p>Slowly.</p>",
+    "link": "https://example.org/1",
+    "published": "2024-03-05T10:00:00Z",
+    "author": "A reporter",
+    "categories": ["nature"],
+    "language": "en",
+}
+CONNECT = {"feed": {"url": "https://example.org/other"}, "title": "Hello", "id": "7", "link": "https://example.org/7"}
+
+
+def encoded(*values):
+    return [json.dumps(value).encode() for value in values]
+
+
+def test_ingested_rows_are_counted_once_and_the_unreadable_are_rejected(cluster):
+    worker = cluster.start("worker")
+    cluster.wait_until_shared(worker)
+    assert cluster.ends() == [0] * 4, "an idle worker must leave time alone"
+
+    cluster.produce(
+        "ingest", [*encoded(ROW), b"\xff junk", *encoded({"title": "no feed"}, ROW)], compression_type="gzip"
+    )
+    cluster.produce("ingest", encoded(CONNECT, {"schema": {}, "payload": CONNECT | {"id": "8", "title": "More"}}))
+    cluster.produce("polls", [b"not ours"])
+    cluster.until(lambda: cluster.items() == 3 and cluster.vitals().rejects == {"ingest": 2, "polls": 1})
+    cluster.until(lambda: len(cluster.consume("rejected")) == 3)
+    cluster.wait_until_drained()
+
+    item = next(message for message in cluster.consume("items") if message["feed"] == ROW["feed"])
+    assert item.items() >= (ROW | {"version": 1}).items()
+    rejected = {
+        (message["topic"].rpartition(".")[2], message["offset"]): message for message in cluster.consume("rejected")
+    }
+    assert base64.b64decode(rejected["ingest", 1]["value_base64"]) == b"\xff junk"
+    assert "feed" in rejected["ingest", 2]["reason"]
+    assert [message["value"] for (topic, _), message in rejected.items() if topic == "polls"] == ["not ours"]
+
+    many = [{"feed": f"feed {n % 7}", "title": f"Item {n}"} for n in range(6000)]
+    cluster.produce("ingest", encoded(*many[:3000]), linger_ms=20)
+    worker.kill()
+    cluster.produce("ingest", encoded(*many[3000:], ROW | {"guid": "big", "description": "x" * 900_000}), linger_ms=20)
+    cluster.start("worker")
+    cluster.until(lambda: any(message["guid"] == "big" for message in cluster.consume("items")))
+    cluster.wait_until_drained()
+    assert cluster.report()["items"]["count"] == 6004
+    assert cluster.vitals().rejects == {"ingest": 2, "polls": 1}
+
+    later = time.time()
+    cluster.until(lambda: min(position.watermark for position in cluster.positions()) > later)
+
+
+def test_an_item_message_is_an_archive_row_and_always_fits():
+    item = Item(guid="g", title="Title", description="x" * 50_000, published=10**15)
+    arrival = Arrival(Source("https://example.org/feed", "", ""), [item], [1_700_000_000])
+    ((key, whole),), ((_, cut),) = item_messages(arrival, 100_000), item_messages(arrival, 10_000)
+    assert key == b"https://example.org/feed"
+    assert read_message(whole, 0).description == item.description
+    assert len(cut) < 10_000
+    assert (json.loads(cut)["truncated"], json.loads(cut)["id"]) == (True, json.loads(whole)["id"])
+
+
+def test_an_alert_message_has_readable_times():
+    alert = Alert(id="burst-1", kind="burst", at=0, summary="Busy", feed="f", headlines=(Headline("T", "L", "f", 60),))
+    key, value = alert_message(alert)
+    expected = {
+        "version": 1,
+        "id": "burst-1",
+        "at": "1970-01-01T00:00:00Z",
+        "ended": None,
+        "headlines": [{"title": "T", "link": "L", "feed": "f", "time": "1970-01-01T00:01:00Z"}],
+    }
+    assert key == b"burst-1"
+    assert json.loads(value).items() >= expected.items()
