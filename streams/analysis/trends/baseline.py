@@ -6,10 +6,13 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from streams.analysis.trends.titles import Titles
+
 _BITS = 17
 _FADING = 0.95  # a day's weight halves in two weeks
-_UNSEEN = 1.5  # mentions granted to every key, since one that has not occurred yet is not impossible
+_UNSEEN = 1  # mention granted to every key, since one that has not occurred yet is not impossible
 _WARM_UP_DAYS = 4  # the first is seldom whole
+_WARM_UP_TITLES = 30
 
 
 class Totals(Struct):
@@ -26,7 +29,7 @@ class StoredBaseline(Struct):
 
 
 class Baseline:
-    """Today's titles count from tomorrow, so that a story is not measured against itself."""
+    """Titles are added as they leave the window and count from the next day: no story is measured against itself."""
 
     def __init__(self, stored: StoredBaseline | None = None) -> None:
         self._totals = stored.totals if stored else Totals()
@@ -39,15 +42,15 @@ class Baseline:
 
     @property
     def is_ready(self) -> bool:
-        return self._totals.days >= _WARM_UP_DAYS
+        return self._totals.days >= _WARM_UP_DAYS and self._totals.titles >= _WARM_UP_TITLES
 
     @property
     def titles_a_day(self) -> float:
         return self._totals.titles / self._totals.weight
 
-    def add(self, keys: NDArray[np.uint32], titles: int) -> None:
-        self._totals.titles_today += titles
-        for row, cells in zip(self._today, _cells(keys), strict=True):
+    def add(self, titles: Titles) -> None:
+        self._totals.titles_today += len(titles)
+        for row, cells in zip(self._today, _cells(titles.distinct_keys()), strict=True):
             np.add.at(row, cells, np.int32(1))
 
     def end_day(self) -> None:

@@ -11,7 +11,8 @@ from streams.analysis.trends.titles import Titles
 from streams.times import DAY, HOUR
 
 FEWEST_SOURCES = 3
-LEAST_JUMP = 3  # times the expected count
+_LEAST_JUMP = 3  # times the expected count
+_MOST_EACH = 3  # titles a source, on average, that add to a surge's weight
 
 # The window is six hours long. A thin stream stretches it, up to a day, and a torrent shortens it.
 _USUAL_SPAN, _LONGEST_SPAN = 6 * HOUR, DAY
@@ -32,9 +33,14 @@ class Surge(NamedTuple):
     mentions: slice  # of Coverage.mentioning
 
 
-def score(observed: Any, expected: Any) -> Any:
-    """The log-likelihood ratio of a Poisson count: chance gives so many less than once in e^score times."""
-    return observed * np.log(observed / expected) - observed + expected
+def score(sources: Any, titles: Any, expected: Any) -> Any:
+    """How unlikely so much coverage is, as the log-likelihood ratio of a Poisson count; 0 when it is no surge.
+
+    The count lies between sources and titles: a source that writes again says something, but less than a new one.
+    """
+    count = np.sqrt(sources * np.minimum(titles, _MOST_EACH * sources))
+    is_surge = (sources >= FEWEST_SOURCES) & (count >= _LEAST_JUMP * expected)
+    return is_surge * (count * np.log(count / expected) - count + expected)
 
 
 class Coverage:
@@ -52,9 +58,8 @@ class Coverage:
     def last_window(self) -> Titles:
         return self.titles[int(self._starts[-1]) :]
 
-    def size(self, title: int) -> int:
-        """How many titles, repeats aside, are in the window that ends with this one."""
-        return int(self._originals[title + 1] - self._originals[self._starts[title]])
+    def before_last_window(self) -> Titles:
+        return self.titles[: int(self._starts[-1])]
 
     def surges(self, baseline: Baseline, bar: float) -> Iterator[Surge]:
         """Those of the new titles that reach a score, in order of title and then strongest first."""
@@ -64,11 +69,11 @@ class Coverage:
         titles, observed = self.mentioning[places], observed[places]
         keys = (mentions[places] >> np.uint64(32)).astype(np.uint32)
         expected = baseline.shares(keys) * (self._originals[1:] - self._originals[self._starts])[titles]
-        scores = score(observed, expected)
-        high = np.flatnonzero((scores >= bar) & (observed >= LEAST_JUMP * expected))
-        high = high[np.lexsort((-scores[high], titles[high]))]
-        titles, places = titles[high], places[high]
         firsts = np.searchsorted(mentions, mentions[places] & _KEY | self._starts[titles].astype(np.uint64))
+        scores = score(observed, places + 1 - firsts, expected)
+        high = np.flatnonzero(scores >= bar)
+        high = high[np.lexsort((-scores[high], titles[high]))]
+        titles, places, firsts = titles[high], places[high], firsts[high]
         columns = titles, self.titles.rows["time"][titles], keys[high], scores[high], expected[high]
         spans = map(slice, firsts.tolist(), (places + 1).tolist())
         return map(Surge, *(column.tolist() for column in columns), spans)

@@ -9,13 +9,14 @@ import numpy as np
 from streams.analysis.alert import Alert
 from streams.analysis.pane import Mark, Pane
 from streams.analysis.trends.baseline import Baseline, StoredBaseline
-from streams.analysis.trends.coverage import FEWEST_SOURCES, LEAST_JUMP, MOST_NEW_TITLES, Coverage, Surge, score
-from streams.analysis.trends.evidence import alert_of, telling_terms, witnesses
+from streams.analysis.trends.coverage import MOST_NEW_TITLES, Coverage, Surge
+from streams.analysis.trends.evidence import Evidence
+from streams.analysis.trends.spelling import acronyms
 from streams.analysis.trends.stories import Stories
 from streams.analysis.trends.titles import StoredTitles, Titles
 from streams.times import DAY
 
-_MARGIN = 9.0  # the least score, beyond the logarithm of the titles a day, each of which is a chance for a fluke
+_MARGIN = 6.0  # the least score, beyond the logarithm of the titles a day, each of which is a chance for a fluke
 
 
 class Today(msgspec.Struct):
@@ -52,6 +53,7 @@ class Trends:
         while start < len(titles):
             stop = min(int(np.searchsorted(days, days[start], "right")), start + MOST_NEW_TITLES)
             self._turn_to(int(days[start]))
+            alerts += self._stories.end(int(titles.rows["time"][start]))
             alerts += self._take(titles[start:stop])
             start = stop
         alerts += self._stories.end(until)
@@ -75,13 +77,15 @@ class Trends:
         """Some titles of one day."""
         hosts = [*self._today.hosts, int(titles.rows["host"].min()), int(titles.rows["host"].max())]
         self._today.hosts = sorted({min(hosts), max(hosts)})
-        self._baseline.add(titles.distinct_keys(), len(titles))
-        is_news = titles.rows["marks"] & int(Mark.HISTORY) == 0
-        if not is_news.any():
+        news = titles
+        if (is_history := titles.rows["marks"] & int(Mark.HISTORY) > 0).any():
+            self._baseline.add(titles.where(is_history))
+            news = titles.where(~is_history)
+        if not len(news):
             return []
-        news = titles if is_news.all() else titles.where(is_news)
         coverage = Coverage(self._window, news, by_feed=self._today.by_feed)
         self._window = coverage.last_window()
+        self._baseline.add(coverage.before_last_window())
         if not self._baseline.is_ready:
             return []
         floor = math.log(self._baseline.titles_a_day) + _MARGIN
@@ -99,13 +103,13 @@ class Trends:
         if story := stories.owner(surge.key, surge.time):
             stories.extend(story, surge.key, surge.time)
             return None
-        titles = witnesses(coverage, surge)
-        if len(titles) < max(FEWEST_SOURCES, LEAST_JUMP * surge.expected) or score(len(titles), surge.expected) < bar:
+        evidence = Evidence(coverage, surge)
+        if evidence.score() < bar:
             return None
-        if story := stories.teller([coverage.titles.keys_of(title) for title in titles], surge.time):
+        topic = evidence.topic(self._baseline)
+        if story := stories.teller(evidence.keys, topic, surge.time):
             stories.extend(story, surge.key, surge.time)
             return None
-        keys = telling_terms(coverage, surge, titles, self._baseline)
-        alert = alert_of(coverage, surge, titles, keys)
-        stories.begin(alert, [surge.key])
+        alert = evidence.alert(topic)
+        stories.begin(alert, topic, [surge.key, *acronyms(alert.terms)])
         return alert

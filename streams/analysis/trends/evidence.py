@@ -1,8 +1,10 @@
 """From a surge to an alert that explains itself."""
 
+import math
 import re
 from collections import Counter
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import chain
 
 import numpy as np
 
@@ -14,53 +16,69 @@ from streams.analysis.trends.spelling import phrases
 from streams.times import HOUR, MINUTE
 
 _MOST_HEADLINES = 5
-_TELLING = 4.0  # the score at which a term that the titles share says something about the story
 _BYLINE = re.compile(r" [-|–—·•»] ")
 
 
-def witnesses(coverage: Coverage, surge: Surge) -> list[int]:
-    """Each source's first title with the key. A headline that only has another site's name attached is a copy."""
-    titles = coverage.mentioning[surge.mentions]
-    firsts: dict[int, int] = {}
-    seen = set()
-    for title, source, text in zip(
-        titles.tolist(), coverage.sources[titles].tolist(), coverage.titles.texts[titles, 0].tolist(), strict=True
-    ):
-        if (bare := _without_byline(text)) not in seen:
-            seen.add(bare)
-            firsts.setdefault(source, title)
-    return list(firsts.values())
+class Evidence:
+    """The titles behind a surge. A headline that differs from another only by a site's name is a copy."""
 
+    def __init__(self, coverage: Coverage, surge: Surge) -> None:
+        self._titles, self._surge = coverage.titles, surge
+        mentioning = coverage.mentioning[surge.mentions]
+        texts, sources = self._titles.texts[mentioning, 0].tolist(), coverage.sources[mentioning].tolist()
+        originals: dict[str, tuple[int, int]] = {}
+        for title, text, source in zip(mentioning.tolist(), texts, sources, strict=True):
+            originals.setdefault(_without_byline(text), (source, title))
+        self._originals = len(originals)
+        self._firsts = sorted(dict(reversed(originals.values())).values())  # each source's first title
 
-def telling_terms(coverage: Coverage, surge: Surge, titles: list[int], baseline: Baseline) -> list[int]:
-    """The keys of the terms that half of the titles share and that are not everyday words, most telling first."""
-    counts = Counter(key for title in titles for key in dict.fromkeys(coverage.titles.keys_of(title)[::2]))
-    shared = [key for key, count in counts.items() if 2 * count >= len(titles)]
-    shares = baseline.shares(np.array(shared, np.uint32)).tolist()
-    scores = {key: score(counts[key], share * len(titles)) for key, share in zip(shared, shares, strict=True)}
-    return sorted(shared, key=lambda key: -scores[key])
+    def score(self) -> float:
+        """The surge's score without the copies."""
+        surge = self._surge
+        if self._originals == surge.mentions.stop - surge.mentions.start:
+            return surge.score
+        return float(score(len(self._firsts), self._originals, surge.expected))
 
+    @cached_property
+    def keys(self) -> list[list[int]]:
+        """The keys of each source's first title."""
+        return [self._titles.keys_of(title) for title in self._firsts]
 
-def alert_of(coverage: Coverage, surge: Surge, titles: list[int], keys: list[int]) -> Alert:
-    rows = coverage.titles.rows
-    shown = titles[: _MOST_HEADLINES - 1] + titles[_MOST_HEADLINES - 1 :][-1:]
-    headlines = tuple(map(coverage.titles.headline, shown))
-    languages = [language.decode() for language in rows["language"][shown].tolist()]
-    terms = phrases([(line.title, language) for line, language in zip(headlines, languages, strict=True)], keys)
-    terms = terms or (headlines[0].title,)
-    span = _duration(surge.time - headlines[0].time)
-    expected = f"{surge.expected:.1f}" if surge.expected >= 0.1 else "under 0.1"
-    return Alert(
-        id=alert_id("trend", str(surge.key), surge.time),
-        kind="trend",
-        at=surge.time,
-        summary=f"{', '.join(terms)}: {len(titles)} sources in {span}, against {expected} expected",
-        terms=terms,
-        observed=float(len(titles)),
-        expected=float(f"{surge.expected:.3g}"),
-        headlines=headlines,
-        replayed=bool(rows["marks"][surge.title] & Mark.REPLAYED),
-    )
+    def topic(self, baseline: Baseline) -> dict[int, float]:
+        """The terms that a third of the sources use, each with its rarity: minus the logarithm of its usual share."""
+        shared = [key for key, count in self._uses.items() if count >= max(2, len(self._firsts) / 3)]
+        return dict(zip(shared, (-np.log(baseline.shares(np.array(shared, np.uint32)))).tolist(), strict=True))
+
+    def alert(self, topic: dict[int, float]) -> Alert:
+        surge, sources, rows = self._surge, len(self._firsts), self._titles.rows
+        # The most typical titles speak for the story; an early one may share its key by chance.
+        weights = {key: self._uses[key] * rarity for key, rarity in topic.items()}
+        typical = [math.fsum(weights[key] for key in weights.keys() & keys) for keys in self.keys]
+        order = sorted(range(sources), key=typical.__getitem__, reverse=True)
+        shown = [self._firsts[place] for place in order[:_MOST_HEADLINES]]
+        headlines = tuple(map(self._titles.headline, shown))
+        keys = sorted((key for key in topic if 2 * self._uses[key] >= sources), key=weights.__getitem__, reverse=True)
+        language = rows["language"][shown[0]].decode()
+        terms = phrases([headline.title for headline in headlines], language, keys) or (headlines[0].title,)
+        span = _duration(surge.time - int(rows["time"][self._firsts[0]]))
+        expected = f"{surge.expected:.1f}" if surge.expected >= 0.1 else "under 0.1"
+        return Alert(
+            id=alert_id("trend", str(surge.key), surge.time),
+            kind="trend",
+            at=surge.time,
+            summary=f"{', '.join(terms)}: {self._originals} headlines from {sources} sources in {span}, "
+            f"against {expected} expected",
+            terms=terms,
+            observed=float(self._originals),
+            expected=float(f"{surge.expected:.3g}"),
+            headlines=headlines,
+            replayed=bool(int(rows["marks"][surge.title]) & Mark.REPLAYED),
+        )
+
+    @cached_property
+    def _uses(self) -> Counter[int]:
+        """How many sources use each term."""
+        return Counter(chain.from_iterable(dict.fromkeys(keys[::2]) for keys in self.keys))
 
 
 @lru_cache(maxsize=1 << 13)

@@ -1,76 +1,67 @@
 """From keys back to words as people write them."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from streams.analysis.trends.titles import key_of
 from streams.text.terms import term_hash, terms
 
 _MOST_PHRASES = 4
-_TOKEN = re.compile(r"[^\s,;:!?\"“”()\[\]|/—–]+|\S")
-_TRIMMINGS = re.compile(r"^\W+|['’][sS]\W*$|[.'‘’…»-]+$")
-_HAN = re.compile("[\u3400-\u9fff]{3,}")
-
-Phrase = tuple[int, ...]
-
-
-def phrases(titles: Sequence[tuple[str, str]], keys: Sequence[int]) -> tuple[str, ...]:
-    """The phrases that these titles, each with its language, make of the terms; the first term's phrase first."""
-    spellings: dict[Phrase, list[tuple[bool, str]]] = defaultdict(list)
-    for title, language in titles:
-        is_title_case = not any(word.islower() and len(word) > 4 for word in title.split())
-        for phrase, (is_first, text) in dict(_runs(title, language, keys)).items():
-            spellings[phrase].append((is_title_case or is_first, text))
-    chosen: list[str] = []
-    said: set[int] = set()
-    for key in keys:
-        if key not in said and (options := [phrase for phrase in spellings if key in phrase]):
-            commonest = max(len(spellings[phrase]) for phrase in options)
-            usual = [phrase for phrase in options if 2 * len(spellings[phrase]) > commonest]
-            best = max(usual, key=lambda phrase: (said.isdisjoint(phrase), len(phrase), len(spellings[phrase])))
-            said.update(best)
-            chosen.append(_plainest(spellings[best]))
-    return tuple(chosen[:_MOST_PHRASES])
+_LONGEST_BRIDGE = 2  # other words inside a phrase, as in Fiddler on the Roof
+# Chinese terms are overlapping pairs of characters, hence the look-ahead.
+_WORD = re.compile(
+    r"(?=([\u3400-\u9fff]{2})).|((?:[^\W\u3400-\u9fff]|[\u0300-\u036f\u0591-\u065f\u0900-\u0e4e]|\b[-.&]\b|\b['’](?![sS]\b)\b)+)"
+)
+_PAUSE = re.compile(r"[,;:!?|()\[\]\"“”—–]|\s[-'‘]|[.'’]\s")
 
 
-def _plainest(spellings: list[tuple[bool, str]]) -> str:
-    """The commonest spelling, from places where a capital means a name if there are any."""
-    telling = [text for is_forced, text in spellings if not is_forced]
-    return Counter(telling or [text for _, text in spellings]).most_common(1)[0][0]
+def phrases(titles: Sequence[str], language: str, keys: Sequence[int]) -> tuple[str, ...]:
+    """The terms as the first title has them, joined where half of the titles join them, in the order of `keys`."""
+    lowered = [title.lower() for title in titles]
+    found = sorted(_stretches(titles[0], language, {key: rank for rank, key in enumerate(keys)}, lowered))
+    spelled = {text.lower(): text for _, text in found}.values()
+    plain = [title for title in titles if any(len(word) > 4 and word.islower() for word in title.split())]
+    return tuple(_recased(text, plain) for text in list(spelled)[:_MOST_PHRASES])
 
 
-def _runs(title: str, language: str, keys: Collection[int]) -> Iterator[tuple[Phrase, tuple[bool, str]]]:
-    """Every stretch of neighbouring words that have these keys, and whether it begins the title."""
-    run: list[tuple[Phrase, str]] = []
-    for place, token in enumerate(_TOKEN.findall(title)):
-        found, word = _read(token, language)
-        if not found or not any(key in keys for key in found):
-            run = []
-        elif _HAN.search(word):
-            run = []
-            yield from _runs_without_spaces(word, language, keys)
-        else:
-            run.append((found, word))
-            phrase: Phrase = ()
-            for length, (part, _) in enumerate(reversed(run), 1):
-                phrase = part + phrase
-                yield phrase, (place < length, " ".join(word for _, word in run[-length:]))
-            if not token.endswith(word):
-                run = []
+def acronyms(phrases: Sequence[str]) -> list[int]:
+    """The keys under which long names may come back, as Silicon Valley Bank does as SVB."""
+    names = [words for words in map(str.split, phrases) if len(words) >= 3 and all(word.istitle() for word in words)]
+    return [key_of(term_hash("".join(word[0] for word in words).lower())) for words in names]
 
 
-def _runs_without_spaces(text: str, language: str, keys: Collection[int]) -> Iterator[tuple[Phrase, tuple[bool, str]]]:
-    """Chinese terms are overlapping pairs of characters."""
-    run: Phrase = ()
-    for end in range(2, len(text) + 1):
-        found, _ = _read(text[end - 2 : end], language)
-        run = run + found if len(found) == 1 and found[0] in keys else ()
-        for length in range(1, len(run) + 1):
-            yield run[-length:], (False, text[end - length - 1 : end])
+def _stretches(title: str, language: str, ranks: dict[int, int], lowered: list[str]) -> Iterator[tuple[int, str]]:
+    """The title's phrases, each with the rank of its best term."""
+    start = end = best = gap = 0
+    for match in _WORD.finditer(title):
+        left, right = match.span(match.lastindex or 0)
+        word = title[left:right].lower()
+        own = [ranks[key] for key in _keys(word, language) if key in ranks]
+        if end and gap <= _LONGEST_BRIDGE and (own or (word.isdigit() and not gap)):
+            longer = title[start:right].lower()
+            if 2 * sum(longer in other for other in lowered) >= len(lowered) and not _PAUSE.search(longer):
+                end, best, gap = right, min([best, *own]), 0
+                continue
+        gap += 1
+        if own:
+            if end:
+                yield best, title[start:end]
+            start, end, best, gap = left, right, min(own), 0
+    if end:
+        yield best, title[start:end]
+
+
+def _recased(phrase: str, plain_titles: list[str]) -> str:
+    """The spelling inside a title that is not in title case, where a capital means a name."""
+    for title in plain_titles:
+        start = title.lower().find(phrase.lower(), 1)
+        text = title[start : start + len(phrase)]
+        if start > 0 and text.lower() == phrase.lower() and (phrase.isupper() or not text.isupper()):
+            return text
+    return phrase
 
 
 @lru_cache(maxsize=1 << 14)
-def _read(token: str, language: str) -> tuple[Phrase, str]:
-    return tuple(key_of(term_hash(term)) for term in terms(token, language)), _TRIMMINGS.sub("", token)
+def _keys(word: str, language: str) -> tuple[int, ...]:
+    return tuple(key_of(term_hash(term)) for term in terms(word, language))

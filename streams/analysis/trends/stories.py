@@ -13,6 +13,7 @@ _QUIET = 12 * HOUR  # a story ends when none of its keys has surged for so long
 _MEMORY = 3 * DAY  # and a key is its story's for so long after its last surge
 _MOST_KEYS = 10_000
 _OVERLAP = 0.34  # the share of a surge's titles that ties it to a known story
+_SAME_TOPIC = 15.0  # the summed rarity of shared terms that does so too: two rare ones, or three or four common ones
 
 _STORIES_A_DAY = 10
 _RISE = 0.02  # of the bar with each story
@@ -20,6 +21,7 @@ _RISE = 0.02  # of the bar with each story
 
 class Story(Struct, array_like=True):
     alert: Alert
+    topic: list[int]
     surged: int
 
 
@@ -37,17 +39,22 @@ class Stories(Struct):
         story, surged = self.keys.get(key, (None, 0))
         return story if time < surged + _MEMORY else None
 
-    def teller(self, titles: Sequence[Iterable[int]], time: int) -> str | None:
+    def teller(self, titles: Sequence[Iterable[int]], topic: dict[int, float], time: int) -> str | None:
         """The known story that these titles, given by their keys, are about."""
         votes = Counter(
             story for keys in titles for story in {self.owner(key, time) for key in self.keys.keys() & keys} if story
         )
         story = min(votes, key=lambda story: (-votes[story], story), default=None)
-        return story if story and votes[story] >= _OVERLAP * len(titles) else None
+        if story and votes[story] >= _OVERLAP * len(titles):
+            return story
+        for story, told in self.open.items():
+            if time < told.surged + _QUIET and sum(topic[key] for key in told.topic if key in topic) >= _SAME_TOPIC:
+                return story
+        return None
 
-    def begin(self, alert: Alert, keys: Iterable[int]) -> None:
+    def begin(self, alert: Alert, topic: Iterable[int], keys: Iterable[int]) -> None:
         self.excess, self.last_opened = self._excess(alert.at) + 1, alert.at
-        self.open[alert.id] = Story(alert, alert.at)
+        self.open[alert.id] = Story(alert, list(topic), alert.at)
         for key in keys:
             if not self.owner(key, alert.at):
                 self.keys[key] = alert.id, alert.at
