@@ -6,12 +6,13 @@ from contextlib import closing
 import pytest
 
 from streams.analysis.options import Options
-from streams.runtime.aggregation import Aggregation
+from streams.cli.controls import opening_controls
+from streams.errors import Refusal
 from streams.runtime.cluster import wire
 from streams.runtime.cluster.namespace import attach
 from streams.runtime.cluster.producer import Producer
 from streams.runtime.cluster.replay import replay
-from streams.runtime.partition import Partition
+from streams.runtime.embedded import Embedded
 from streams.store import state
 from streams.store.sqlite import SqliteStore
 from tests.support import command
@@ -36,14 +37,10 @@ def test_a_replay_sent_before_any_worker_runs_gives_the_same_report_and_each_ite
 def test_embedded_state_gives_the_same_report_and_goes_on_in_a_cluster_of_any_size(cluster, archive, tmp_path):
     batches = list(archive.batches(1000))
     with closing(SqliteStore(tmp_path)) as store:
-        state.prepare(store, 1)
-        partition, aggregation = Partition(store, 0), Aggregation(store, 1, Options())
-        for offset, batch in enumerate(batches):
-            partition.apply(batch, offset)
-            partition.checkpoint()
-            aggregation.advance()
-            if offset == 3:
-                cluster.run("migrate", "--state", tmp_path)
+        embedded = Embedded(store, Options())
+        embedded.load(batches[:4])
+        cluster.run("migrate", "--state", tmp_path)
+        embedded.load(batches[4:])
     assert_same_report(command.run_json("report", "--state", tmp_path), archive.report)
     assert "already in use" in cluster.refusal("migrate", "--state", tmp_path)
 
@@ -73,9 +70,9 @@ def test_an_interrupted_replay_goes_on_where_it_stopped_and_no_other_archive_pas
 
     with cluster.broker() as broker:
         with pytest.raises(KeyboardInterrupt):
-            replay(attach(cluster.store, broker), interrupted())
-        with pytest.raises(Exception, match="past the archive's start"):
-            replay(attach(cluster.store, broker), altered())
+            replay(attach(cluster.store, broker), interrupted(), opening_controls(None))
+        with pytest.raises(Refusal, match="past the archive's start"):
+            replay(attach(cluster.store, broker), altered(), opening_controls(None))
     assert "going on from an earlier replay" in cluster.run("replay", archive.path).stdout
     cluster.start("worker")
     assert_nothing_lost(cluster, archive.report)

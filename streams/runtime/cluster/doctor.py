@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple, TypeVar
 from streams import settings
 from streams.analysis.alerting import Alerting
 from streams.analysis.options import Options
+from streams.delivery.settings import Delivery
 from streams.errors import Refusal
 from streams.feeds.polling.settings import Polling
 from streams.feeds.roster import TABLE as ROSTER
@@ -22,7 +23,7 @@ from streams.store.redis import RedisStore
 from streams.store.sqlite import FILE, SqliteStore
 from streams.store.vitals import LOG, read_vitals
 
-SECTIONS: tuple[type[Section], ...] = (Polling, Options, Alerting, KafkaSettings, ClusterSettings)
+SECTIONS: tuple[type[Section], ...] = (Polling, Options, Alerting, Delivery, KafkaSettings, ClusterSettings)
 NEARLY_FULL = 0.9
 
 T = TypeVar("T")

@@ -8,10 +8,8 @@ from typing import NamedTuple
 import msgspec
 from xxhash import xxh3_64, xxh3_64_hexdigest
 
-from streams import settings
-from streams.analysis.alerting import Alerting
 from streams.errors import Refusal
-from streams.records import Batch
+from streams.records import Batch, Control
 from streams.runtime.cluster import wire
 from streams.runtime.cluster.namespace import Namespace
 from streams.runtime.cluster.producer import Producer
@@ -26,11 +24,11 @@ class Sent(NamedTuple):
     resumed: bool
 
 
-def replay(namespace: Namespace, batches: Iterator[Batch]) -> Sent:
-    """The last batch's tick seals the archive's last pane."""
+def replay(namespace: Namespace, batches: Iterator[Batch], controls: list[Control]) -> Sent:
+    """`controls` go first. The last batch's tick seals the archive's last pane."""
     if (first := next(batches, None)) is None:
         return Sent(0, resumed=False)
-    first.controls = [settings.load(Alerting).control(), *first.controls]
+    first.controls = controls + first.controls
     archive = xxh3_64_hexdigest(msgspec.json.encode(first))
     latest = _latest(namespace)
     origins = {index: message.origin for index, message in latest.items() if message.origin}

@@ -9,6 +9,7 @@ from functools import partial
 from streams import settings
 from streams.analysis.alerting import Alerting
 from streams.analysis.options import Options
+from streams.delivery.courier import Courier, Delivery
 from streams.errors import Refusal
 from streams.runtime.cluster import relay
 from streams.runtime.cluster.agent import Agent
@@ -39,6 +40,7 @@ def duties(namespace: Namespace, holdings: Holdings, stop: Stop) -> list[Duty]:
     }
     leader = {
         "the relay of alerts": partial(relay.relay_alerts_and_rejects, store, broker),
+        "the delivery of alerts": Courier(store, settings.load(Delivery)).run,
     }
     return [
         *(Duty(name, work, lambda: True, stop) for name, work in everyone.items()),
@@ -63,8 +65,8 @@ def run_worker(general: General) -> None:
 
 async def _work(namespace: Namespace, holdings: Holdings) -> None:
     stop = Stop()
-    agent = Agent(namespace.broker, holdings, stop)
     running = duties(namespace, holdings, stop)
+    agent = Agent(namespace.broker, holdings, stop)
     for duty in running:
         duty.start()
     await stop.after(asyncio.create_task(agent.run()))
