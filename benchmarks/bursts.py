@@ -38,11 +38,8 @@ def analyzed(feeds):
     return raised
 
 
-def hourly_rule(times, limit):
-    """Alerts at the item that takes an hour's count above `limit(mean, deviation)` of the 14 days before.
-
-    An episode lasts 12 hours.
-    """
+def three_sigma(times):
+    """The items that take an hour's count three standard deviations above the mean of the 14 days before."""
     hours = np.array(times) // HOUR - times[0] // HOUR
     counts, window = np.bincount(hours), 14 * 24
     sums, squares = (np.concatenate([[0], np.cumsum(counts**power)]) for power in (1, 2))
@@ -50,32 +47,29 @@ def hourly_rule(times, limit):
     mean = (sums[hours] - sums[since]) / window
     deviation = np.sqrt(np.maximum((squares[hours] - squares[since]) / window - mean**2, 0))
     so_far = np.arange(1, len(times) + 1) - sums[hours]
-    return _episodes(np.array(times)[so_far > limit(mean, deviation)], 12 * HOUR)
-
-
-def three_sigma(times):
-    return hourly_rule(times, lambda mean, deviation: mean + 3 * deviation)
+    return np.array(times)[so_far > mean + 3 * deviation].tolist()
 
 
 def five_times_mean(times):
-    """Alerts at the item that takes a UTC day's count to five times the mean of all days before."""
+    """The items that take a UTC day's count to five times the mean of all days before."""
     days = np.array(times) // DAY - times[0] // DAY
     before = np.concatenate([[0], np.cumsum(np.bincount(days))])[days]
     so_far = np.arange(1, len(times) + 1) - before
-    high = so_far * days >= 5 * np.maximum(before, 1)
-    return np.array(times)[high][np.unique(days[high], return_index=True)[1]].tolist()
+    return np.array(times)[so_far * days >= 5 * np.maximum(before, 1)].tolist()
 
 
-def score(feeds, raised):
-    """The share of bursts found, the other alerts per feed-year after warm-up, and the median minutes to detection."""
+def score(feeds, raised, episode=0):
+    """The share of bursts found, the other alerts per feed-year after warm-up, and the median minutes to detection.
+
+    Firings within `episode` seconds of an alert are part of it. They can still find a burst, which favours the rule.
+    """
     delays, bursts, others, years = [], 0, 0, 0.0
     for name, feed in feeds.items():
-        alerts = [time for time in raised[name] if time >= feed.times[0] + WARM_UP]
-        waits = [[time - start for time in alerts if 0 <= time - start <= BURST + GRACE] for start in feed.bursts]
-        found = [min(wait) for wait in waits if wait]
-        delays += found
+        firings = [time for time in raised[name] if time >= feed.times[0] + WARM_UP]
+        alerts = _episodes(firings, episode)
+        delays += _waits(feed.bursts, firings)
         bursts += len(feed.bursts)
-        others += len(alerts) - len(found)
+        others += len(alerts) - len(_waits(feed.bursts, alerts))
         years += max(0, feed.end - feed.times[0] - WARM_UP) / YEAR
     return len(delays) / bursts, others / years, statistics.median(delays or [0]) / 60
 
@@ -83,15 +77,15 @@ def score(feeds, raised):
 def compare(title, feeds):
     raised = analyzed(feeds)
     rules = {
-        "feedpulse": raised["burst"],
-        "three sigma": {name: three_sigma(feed.times) for name, feed in feeds.items()},
-        "five times the mean": {name: five_times_mean(feed.times) for name, feed in feeds.items()},
+        "feedpulse": (raised["burst"], 0),
+        "three sigma": ({name: three_sigma(feed.times) for name, feed in feeds.items()}, 12 * HOUR),
+        "five times the mean": ({name: five_times_mean(feed.times) for name, feed in feeds.items()}, DAY),
     }
     years = sum(feed.end - feed.times[0] for feed in feeds.values()) / YEAR
     print(f"{title}: {len(feeds)} feeds, {sum(len(feed.bursts) for feed in feeds.values())} bursts")
     print(f"  {'rule':<20} {'found':>6} {'others a feed-year':>19} {'minutes':>8}")
-    for rule, alerts in rules.items():
-        found, others, minutes = score(feeds, alerts)
+    for rule, (firings, episode) in rules.items():
+        found, others, minutes = score(feeds, firings, episode)
         print(f"  {rule:<20} {found:>6.1%} {others:>19.2f} {minutes:>8.0f}")
     early = sum(time < feeds[name].times[0] + WARM_UP for name in feeds for time in raised["burst"][name])
     levels = sum(map(len, raised["level"].values())) / years
@@ -111,9 +105,14 @@ def main():
             print(f"No {archive.name}: set FEEDPULSE_DATA to score the real feeds too")
 
 
+def _waits(bursts, times):
+    waits = ([time - start for time in times if 0 <= time - start <= BURST + GRACE] for start in bursts)
+    return [min(wait) for wait in waits if wait]
+
+
 def _episodes(times, length):
     alerts = []
-    for time in times.tolist():
+    for time in times:
         if not alerts or time - alerts[-1] >= length:
             alerts.append(time)
     return alerts

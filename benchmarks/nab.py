@@ -56,10 +56,10 @@ def main():
             series.append((times, [int(row["value"]) for row in table], windows))
     labelled = sum(len(windows) for _, _, windows in series)
     print(f"{'detector':<36} {'score':>5} {'found':>6} {'false':>6}")
-    for budget in (1, 0.001):
+    for budget in (1, 12, 52, 365):
         scores = [score(detect(times, counts, budget), windows, len(times)) for times, counts, windows in series]
         raw, found, false = map(sum, zip(*scores, strict=True))
-        name = f"feedpulse, {budget} false alerts a year"
+        name = f"feedpulse, sensitivity {budget}"
         print(
             f"{name:<36} {100 * (raw + labelled) / (2 * labelled):>5.1f} {found:>3}/{labelled} {false:>6}", flush=True
         )

@@ -33,6 +33,9 @@ class Lull(Struct, array_like=True):
 
     def note(self, times: list[int]) -> None:
         """Events came at these times, in order."""
+        if times and self.last is not None and 0 < (times[-1] - self.last) * _RECORD <= _SHORTEST:
+            self.last, self.unknown = times[-1], 0
+            return
         for time in times:
             if self.last is None:
                 self.last = time
