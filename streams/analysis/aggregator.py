@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 from msgspec import Struct
 
+from streams.analysis.alert import Alert
 from streams.analysis.item_measures import ItemMeasures
 from streams.analysis.options import Options
 from streams.analysis.pane import Pane
 from streams.analysis.replication import Replication
 from streams.analysis.summary import STEP_ITEMS, Summary
+from streams.analysis.trends import Trends
 from streams.analysis.vocabulary import Vocabulary
 from streams.times import DAY, WEEK, week_name, week_start
 
@@ -22,6 +24,7 @@ class Progress(Struct):
     until: int = 0  # every item before this time has been taken
     began: int | None = None  # the first item's time
     week: int | None = None  # the start of the open week, once it has an item
+    watched: int = 0  # the pending items that the saved trends have seen
     folds: int = 0  # goes up whenever the summaries change
 
 
@@ -37,6 +40,7 @@ class Aggregator:
         saved = saved or {}
         self.progress = progress or Progress()
         self.pending = Pane()  # taken, and waiting for its step to fill
+        self._trends = Trends(saved.get("trends"))
         self.vocabulary = Vocabulary(options, saved.get("vocabulary"), exact=exact)
         self._summaries: dict[str, Summary] = {
             "items": ItemMeasures(options, saved.get("items"), exact=exact),
@@ -44,8 +48,30 @@ class Aggregator:
             "vocabulary": self.vocabulary,
         }
 
-    def take(self, pane: Pane, until: int) -> None:
-        """Take, in order, all items that remain before a time."""
+    def resume(self, pending: Pane) -> None:
+        """Go on from saved summaries. The alerts of the items taken since were raised when they first came."""
+        self.pending = pending
+        self._trends.observe(pending.take(slice(self.progress.watched, None)), self.progress.until)
+
+    def take(self, pane: Pane, until: int) -> list[Alert]:
+        """Take, in order, all items that remain before a time. Trends cannot wait for a step, so they see them now."""
+        self._queue(pane, until)
+        return self._trends.observe(pane, self.progress.until)
+
+    def finish(self, rest: Pane, sealed: int = 0) -> None:
+        """Fold what is pending and the sorted items still to come, for a report. Nothing can be taken afterwards."""
+        self._queue(rest, max(sealed, int(rest.items["time"].max(initial=0))))
+        self._fold(len(self.pending))
+
+    def save(self) -> dict[str, bytes]:
+        """The summaries as of the last step, and the trends as of now. Save `progress` after this."""
+        self.progress.watched = len(self.pending)
+        return {"trends": self._trends.to_bytes(), **{name: each.to_bytes() for name, each in self._summaries.items()}}
+
+    def report(self) -> dict[str, Any]:
+        return {key: value for summary in self._summaries.values() for key, value in summary.report().items()}
+
+    def _queue(self, pane: Pane, until: int) -> None:
         progress = self.progress
         self.pending = Pane.join([self.pending, pane])
         progress.until = max(progress.until, until)
@@ -62,17 +88,6 @@ class Aggregator:
                 self._end_week(progress.week)
             else:
                 break
-
-    def finish(self) -> None:
-        """Fold what is pending, for a report. Do it on a copy, or at the stream's end: later steps would be shifted."""
-        self._fold(len(self.pending))
-
-    def save(self) -> dict[str, bytes]:
-        """The summaries, as of the last step."""
-        return {name: summary.to_bytes() for name, summary in self._summaries.items()}
-
-    def report(self) -> dict[str, Any]:
-        return {key: value for summary in self._summaries.values() for key, value in summary.report().items()}
 
     def _fold(self, count: int) -> None:
         if count:

@@ -6,10 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 from msgspec import Struct
-from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
-from streams.analysis.pane import ITEM, Mark, Pane, Source
+from streams.analysis.pane import FIELDS, ITEM, Pane, Source
 from streams.arrays import strings
 from streams.records import Item
 from streams.text.glossary import scan
@@ -42,7 +41,8 @@ def item_key(feed: str, item: Item) -> int:
 def digest(arrivals: Sequence[Arrival]) -> Pane:
     """The pane of these items, in no particular order."""
     items = [item for arrival in arrivals for item in arrival.items]
-    texts = [strip_markup(item.description).strip() for item in items]
+    titles = [item.title.encode() for item in items]
+    texts = [strip_markup(item.description).strip().encode() for item in items]
     sizes = [len(arrival.items) for arrival in arrivals]
     sources = sorted({arrival.source for arrival in arrivals})
     numbers = {source: number for number, source in enumerate(sources)}
@@ -53,24 +53,26 @@ def digest(arrivals: Sequence[Arrival]) -> Pane:
     columns["source"] = np.repeat([numbers[arrival.source] for arrival in arrivals], sizes)
     columns["marks"] = np.repeat([arrival.marks for arrival in arrivals], sizes) + _fields_present(items)
     columns["content"] = [
-        xxh3_64_intdigest(f"{item.title}\0{text}".encode()) if item.title or text else 0
-        for item, text in zip(items, texts, strict=True)
+        xxh3_64_intdigest(text, xxh3_64_intdigest(title)) if title or text else 0
+        for title, text in zip(titles, texts, strict=True)
     ]
 
     by_language = defaultdict(list)
     for index, (item, text) in enumerate(zip(items, texts, strict=True)):
-        by_language[declared(item.language) or detect(f"{item.title} {text[:400]}")].append(index)
+        by_language[declared(item.language) or detect(f"{item.title} {text[:400].decode(errors='ignore')}")].append(
+            index
+        )
     panes = []
     for language, indexes in by_language.items():
         chosen, part = [items[index] for index in indexes], columns[indexes]
-        scanned = scan([text for index in indexes for text in (items[index].title, texts[index])], language)
+        scanned = scan([text for index in indexes for text in (titles[index], texts[index])], language)
         part["language"] = language
         part["title_words"], part["description_words"] = scanned.words[::2], scanned.words[1::2]
         part["title_terms"], part["terms"] = scanned.terms[::2], scanned.terms[::2] + scanned.terms[1::2]
-        titles = strings([item.title[:_LONGEST_TITLE] for item in chosen])
+        headlines = strings([item.title[:_LONGEST_TITLE] for item in chosen])
         links = strings([item.link[:_LONGEST_LINK] for item in chosen])
         cited = strings([_cited(item.description) if "href=" in item.description else "" for item in chosen])
-        panes.append(Pane(part, titles, links, cited, sources, scanned.occurrences, scanned.hashes, scanned.names))
+        panes.append(Pane(part, headlines, links, cited, sources, scanned.occurrences, scanned.hashes, scanned.names))
     return Pane.join(panes)
 
 
@@ -78,20 +80,18 @@ def _cited(description: str) -> str:
     return " ".join(_CITED.findall(description)[:_MOST_CITED]).replace("&amp;", "&")
 
 
-def _fields_present(items: list[Item]) -> NDArray[np.int64]:
-    present: dict[Mark, Sequence[object]] = {
-        Mark.TITLE: [item.title for item in items],
-        Mark.LINK: [item.link for item in items],
-        Mark.PUBLISHED: [item.published for item in items],
-        Mark.DESCRIPTION: [item.description for item in items],
-        Mark.LANGUAGE: [item.language for item in items],
-        Mark.AUTHOR: [item.author for item in items],
-        Mark.CATEGORY: [item.categories for item in items],
-        Mark.GUID: [item.guid for item in items],
-        Mark.EXTENDED: [item.extended for item in items],
-        Mark.MIXED: [item.mixed for item in items],
-    }
-    marks = np.zeros(len(items), np.int64)
-    for mark, values in present.items():
-        marks[np.fromiter(map(bool, values), np.bool_, len(items))] += int(mark)
-    return marks
+def _fields_present(items: list[Item]) -> list[int]:
+    title, link, published, description, language, author, category, guid, extended, mixed = map(int, FIELDS)
+    return [
+        (title if item.title else 0)
+        + (link if item.link else 0)
+        + (published if item.published else 0)
+        + (description if item.description else 0)
+        + (language if item.language else 0)
+        + (author if item.author else 0)
+        + (category if item.categories else 0)
+        + (guid if item.guid else 0)
+        + (extended if item.extended else 0)
+        + (mixed if item.mixed else 0)
+        for item in items
+    ]

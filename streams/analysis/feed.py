@@ -1,6 +1,5 @@
 """All that is kept about one feed, except which items it has had."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
 
@@ -89,14 +88,16 @@ class FeedRecord(Struct, omit_defaults=True):
         if not items:
             return
         self.items += len(items)
-        self.days.add(Counter([time // DAY for time in times]))
-        hours = Counter([time // HOUR for time in times])
-        hours.update(self.hours)
-        oldest = max(hours) - HOURS_KEPT
-        self.hours = {hour: count for hour, count in hours.items() if hour > oldest}
-        for item in items:
+        days: dict[int, int] = {}
+        hours = self.hours
+        for item, time in zip(items, times, strict=True):
+            day, hour = time // DAY, time // HOUR
+            days[day], hours[hour] = days.get(day, 0) + 1, hours.get(hour, 0) + 1
             if (topic := topic_of(item, self.categories)) is not None:
                 self.topics[topic] += 1
+        self.days.add(days)
+        if min(hours) <= (oldest := max(hours) - HOURS_KEPT):
+            self.hours = {hour: count for hour, count in hours.items() if hour > oldest}
         newest = [
             Headline(item.title[:_LONGEST_TEXT], item.link if len(item.link) < 2000 else "", self.feed, time)
             for item, time in zip(items[-_HEADLINES_KEPT:], times[-_HEADLINES_KEPT:], strict=True)

@@ -9,10 +9,10 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from streams.analysis.options import Options
-from streams.analysis.pane import Mark, Pane
+from streams.analysis.pane import FIELDS, Pane
 
 GROUPS_KEPT = 200
-_FIELDS = {mark.name.lower(): int(mark) for mark in Mark if mark.name and mark < Mark.HISTORY}
+_FIELDS = {str(mark.name).lower(): int(mark) for mark in FIELDS}
 _EXACT_LENGTHS = 200  # longer lengths are counted in bins of two significant digits
 
 

@@ -32,6 +32,8 @@ class Mark(IntFlag):
     REPLAYED = 2048  # an alert it causes notifies nobody
 
 
+FIELDS = tuple(mark for mark in Mark if mark < Mark.HISTORY)
+
 ITEM = np.dtype(
     [
         ("time", "<i8"),  # stream time

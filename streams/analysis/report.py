@@ -80,5 +80,6 @@ def alert_as_json(alert: Alert) -> dict[str, Any]:
     """An alert as users meet it, in the report, the API and messages: with its times spelled out."""
     fields: dict[str, Any] = msgspec.to_builtins(alert)
     fields["at"], fields["ended"] = iso(alert.at), None if alert.ended is None else iso(alert.ended)
+    fields["observed"] = None if alert.observed is None else float(alert.observed)
     fields["headlines"] = [{**headline, "time": iso(headline["time"])} for headline in fields["headlines"]]
     return fields

@@ -15,6 +15,10 @@ def progress_bar(doing: str) -> Iterator[Callable[[int, int | None], None] | Non
     from rich.console import Console
 
     columns = (*progress.Progress.get_default_columns(), progress.DownloadColumn())
-    with progress.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(doing, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+    # No thread refreshes it, because the reader may run in a forked process.
+    bar = progress.Progress(
+        *columns, console=Console(stderr=True), transient=True, auto_refresh=False, redirect_stdout=False
+    )
+    task = bar.add_task(doing, total=None)
+    with bar:
+        yield lambda done, total: bar.update(task, completed=done, total=total, refresh=True)

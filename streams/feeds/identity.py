@@ -8,6 +8,7 @@ import re
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
@@ -71,7 +72,8 @@ class Known:
             guid = "" if unusable else entry.guid
             keys = _identifying_keys(entry, guid, entry.host + entry.path not in shared_links, stamped)
             text = _key(f"text\0{entry.title}\0{entry.description}")
-            if guid not in guids_met and known.keys().isdisjoint(keys):
+            archived = _archived_key(item.title or item.description, item.published or item.link) in known
+            if guid not in guids_met and not archived and known.keys().isdisjoint(keys):
                 novel.append(Novel(item, text in known and bool(entry.title or entry.description)))
             if guid:
                 guids_met.add(guid)
@@ -90,17 +92,19 @@ class Known:
         title and date all recur. Each row also leaves a key by which a later poll recognises it.
         """
         limit = max(KEYS_KEPT, len(self._keys))
-        keys = [_row_keys(row) for row in rows]
-        probes = [key for own, other, _ in keys for key in {own, other}]
-        if len(set(probes)) == len(probes) and not self._holds_any(probes):
-            self._keys.extend([key for triple in keys for key in triple])
+        keys = list(map(_row_keys, rows))
+        all_keys = list(chain.from_iterable(keys))
+        if len(set(all_keys)) == len(all_keys) and not self._holds_any(all_keys):
+            self._keys.extend(all_keys)
             new = rows
         else:
             new = []
-            for row, triple in zip(rows, keys, strict=True):
-                recent = np.frombuffer(self._keys[-limit:], np.uint64)
-                if triple[0] not in recent and triple[1] not in recent:
-                    self._keys.extend(triple)
+            latest = {key: place for place, key in enumerate(self._keys)}
+            for row, row_keys in zip(rows, keys, strict=True):
+                forgotten = max(0, len(self._keys) - limit)
+                if all(latest.get(key, -1) < forgotten for key in row_keys[1:]):
+                    latest.update(zip(row_keys, count(len(self._keys))))
+                    self._keys.extend(row_keys)
                     new.append(row)
         del self._keys[:-limit]
         return new
@@ -170,7 +174,7 @@ def _shared_guids(entries: list[_Entry]) -> set[str]:
 def _identifying_keys(entry: _Entry, guid: str, link_is_own: bool, stamped: bool) -> list[int]:
     # With too little else to go by, the description has to match as well.
     vague = not entry.title or (guid and entry.published is None)
-    keys = [_whole_key(entry.path, entry.title, entry.published, entry.description if vague else "")]
+    keys = [_key(f"whole\0{entry.path}\0{entry.title}\0{entry.published}\0{entry.description if vague else ''}")]
     if guid:
         keys.append(_key(f"guid\0{guid}"))
     elif link_is_own and (link := entry.host + entry.path):
@@ -182,17 +186,16 @@ def _identifying_keys(entry: _Entry, guid: str, link_is_own: bool, stamped: bool
     return keys
 
 
-def _whole_key(path: str, title: str, published: int | None, description: str) -> int:
-    return _key(f"whole\0{path}\0{title}\0{published}\0{description}")
-
-
-def _row_keys(row: Row) -> tuple[int, int, int]:
-    """Two keys, either of which makes a later row old, and the one that a poll would compute."""
+def _row_keys(row: Row) -> tuple[int, ...]:
+    """The key by which a poll would recognise the row, then those of which any makes a later row old."""
     if guid := row.guid and _plain_guid(row.guid):
         # The guid alone is not enough: nothing shows whether different rows share it.
-        by_title = _key(f"row\0{guid}\0\0{row.title or row.description}")
-        return _key(f"row\0{guid}\0{row.link}") if row.link else by_title, by_title, _key(f"guid\0{guid}")
-    description = "" if row.title and row.link else row.description
-    own = _key(f"row\0\0{row.link}\0{row.title}\0{row.published}\0{description}")
-    polled = _whole_key(_split_address(row.link)[1], row.title, row.published, "" if row.title else row.description)
-    return own, own, polled
+        own = _key(f"guid\0{guid}")
+        by_text = xxh3_64_intdigest((row.title or row.description).encode(), own)
+        return (own, by_text, xxh3_64_intdigest(f"\0{row.link}".encode(), own)) if row.link else (own, by_text)
+    dated = _archived_key(row.title or row.description, row.published or row.link)
+    return dated, xxh3_64_intdigest((row.link or row.description).encode(), dated)
+
+
+def _archived_key(text: str, date_or_link: int | str) -> int:
+    return xxh3_64_intdigest(f"archived\0{text}\0{date_or_link}".encode())

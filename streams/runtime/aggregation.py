@@ -5,10 +5,13 @@ Summaries are written only when a step changes them. In between, the items taken
 
 import msgspec
 
+from streams.analysis.aggregator import Aggregator
 from streams.analysis.options import Options
 from streams.analysis.pane import Pane
+from streams.analysis.report import ALERTS_KEPT
 from streams.store import state
 from streams.store.base import Changes, Store
+from streams.times import DAY
 
 _PANES_AT_ONCE = 64
 
@@ -20,10 +23,12 @@ class Aggregation:
         self._store, self._partitions = store, partitions
         self._lease = store.claim("aggregator")
         tables = store.snapshot([state.SUMMARIES, state.PENDING])
-        self._aggregator = state.restore_aggregator(options, tables[state.SUMMARIES], tables[state.PENDING])
+        self._aggregator = Aggregator(options, state.decode_progress(tables[state.SUMMARIES]), tables[state.SUMMARIES])
+        self._aggregator.resume(state.join_panes(tables[state.PENDING]))
         # The number of items in each pane of the log.
         self._logged = [len(Pane.from_bytes(stored)) for _, stored in sorted(tables[state.PENDING].items())]
         self._unwritten: Changes | None = None
+        self._tidied = 0  # the day
 
     @property
     def until(self) -> int:
@@ -41,24 +46,24 @@ class Aggregation:
             until = max(state.pane_start(keys[_PANES_AT_ONCE]), state.pane_start(keys[0]) + 1)
             keys = [key for key in keys if state.pane_start(key) < until]
         if keys or until > self.until:
-            panes = self._store.get(state.PANES, keys)
-            ready, rest = Pane.join([Pane.from_bytes(stored) for stored in panes.values()]).in_order().cut(until)
+            ready, rest = state.join_panes(self._store.get(state.PANES, keys)).cut(until)
             changes = self._take(ready, until)
             changes[state.PANES] = dict.fromkeys(keys) | state.pane_entry(rest)
             self._unwritten = changes
             self._write()
+        self._forget_old_alerts()
         return until < sealed
 
     def _take(self, pane: Pane, until: int) -> Changes:
         aggregator = self._aggregator
         folds = aggregator.progress.folds
-        aggregator.take(pane, until)
+        alerts = aggregator.take(pane, until)
         folded = aggregator.progress.folds != folds
-        summaries = {
-            state.PROGRESS: msgspec.msgpack.encode(aggregator.progress),
-            **(aggregator.save() if folded else {}),
-        }
-        return {state.SUMMARIES: {**summaries}, state.PENDING: self._log(rewrite=folded)}
+        summaries = aggregator.save() if folded else {}
+        changes = state.alert_changes(alerts)
+        changes[state.SUMMARIES] = {**summaries, state.PROGRESS: msgspec.msgpack.encode(aggregator.progress)}
+        changes[state.PENDING] = self._log(rewrite=folded)
+        return changes
 
     def _log(self, *, rewrite: bool) -> dict[str, bytes | None]:
         """Append the newly pending items, merged with any last panes that are no larger, so the log stays short."""
@@ -72,6 +77,12 @@ class Aggregation:
             changes[f"{len(logged):04}"] = pending.take(slice(-new, None)).to_bytes()
             logged.append(new)
         return changes
+
+    def _forget_old_alerts(self) -> None:
+        if self._tidied != self.until // DAY:
+            if old := self._store.keys(state.ALERTS)[:-ALERTS_KEPT]:
+                self._store.write({state.ALERTS: dict.fromkeys(old)})
+            self._tidied = self.until // DAY
 
     def _write(self) -> None:
         if self._unwritten:

@@ -1,44 +1,69 @@
-"""The core over an archive, with no store."""
+"""The core over an archive, with no store.
+
+Reading and the shards take about as long as the text work and the aggregator, so each half gets a core.
+"""
 
 import gc
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import msgspec
 
 from streams.analysis.aggregator import Aggregator
 from streams.analysis.alert import Alert
-from streams.analysis.digest import digest
+from streams.analysis.digest import Arrival, digest
+from streams.analysis.feed import FeedRecord
 from streams.analysis.options import Options
 from streams.analysis.pane import Pane
+from streams.analysis.position import Position
 from streams.analysis.report import View, episodes
 from streams.analysis.routing import split
 from streams.analysis.shard import Shard
 from streams.archives.archive import Archive, OutOfOrder
 from streams.records import Batch, Control
+from streams.runtime.ahead import ahead
+
+
+class _Stretch(NamedTuple):
+    arrivals: bytes  # msgpack, which crosses to another process several times faster than pickle
+    sealed: int
+
+
+class _Ending(NamedTuple):
+    positions: list[Position]
+    records: dict[str, FeedRecord]
+    alerts: list[Alert]
+
+
+class _Restart:
+    """The archive was not in order after all."""
 
 
 def analyze(
     archive: Archive, options: Options, controls: Sequence[Control] = (), *, partitions: int = 1, exact: bool = False
 ) -> View:
-    """Most archives are in order of time, so try a single pass first."""
-    try:
-        return run(archive.batches(presume_sorted=True), options, controls, partitions=partitions, exact=exact)
-    except OutOfOrder:
-        return run(archive.batches(), options, controls, partitions=partitions, exact=exact)
+    def shard_output() -> Iterator[_Stretch | _Ending | _Restart]:
+        try:
+            yield from _through_shards(archive.batches(presume_sorted=True), controls, partitions)
+            return
+        except OutOfOrder:
+            yield _Restart()
+        yield from _through_shards(archive.batches(), controls, partitions)
+
+    # Millions of short-lived objects, none of them in a cycle.
+    gc.set_threshold(200_000, 50, 100)
+    stream = ahead(shard_output())
+    while not (view := _aggregate(stream, options, exact)):
+        pass
+    return view
 
 
-def run(
-    batches: Iterable[Batch],
-    options: Options,
-    controls: Sequence[Control] = (),
-    *,
-    partitions: int = 1,
-    exact: bool = False,
-) -> View:
+def _through_shards(
+    batches: Iterable[Batch], controls: Sequence[Control], partitions: int
+) -> Iterator[_Stretch | _Ending]:
     shards = [Shard(index) for index in range(partitions)]
-    aggregator = Aggregator(options, exact=exact)
     alerts: list[Alert] = []
-    unsealed = Pane()
-    gc.set_threshold(100_000, 50, 100)
     for batch in itertools.chain([Batch(controls=list(controls), replayed=True)], batches):
         arrivals = []
         for shard, part in zip(shards, split(batch, partitions), strict=True):
@@ -46,11 +71,21 @@ def run(
             output = shard.collect()
             arrivals += output.arrivals
             alerts += output.alerts
-        sealed = shards[0].position.watermark
-        ready, unsealed = Pane.join([unsealed, digest(arrivals)]).in_order().cut(sealed)
-        aggregator.take(ready, sealed)
-    aggregator.take(unsealed, int(unsealed.items["time"].max(initial=0)))
-    aggregator.finish()
+        yield _Stretch(msgspec.msgpack.encode(arrivals), shards[0].position.watermark)
     records = {name: feed.record for shard in shards for name, feed in shard.feeds.items()}
-    positions = [shard.position for shard in shards]
-    return View(options, positions, records, episodes(alerts), aggregator, aggregator.report())
+    yield _Ending([shard.position for shard in shards], records, alerts)
+
+
+def _aggregate(stream: Iterator[_Stretch | _Ending | _Restart], options: Options, exact: bool) -> View | None:
+    """None when the stream starts again."""
+    aggregator, unsealed = Aggregator(options, exact=exact), Pane()
+    alerts: list[Alert] = []
+    while isinstance(message := next(stream), _Stretch):
+        pane = digest(msgspec.msgpack.decode(message.arrivals, type=list[Arrival]))
+        ready, unsealed = Pane.join([unsealed, pane]).in_order().cut(message.sealed)
+        alerts += aggregator.take(ready, message.sealed)
+    if isinstance(message, _Restart):
+        return None
+    aggregator.finish(unsealed)
+    alerts = episodes(message.alerts + alerts)
+    return View(options, message.positions, message.records, alerts, aggregator, aggregator.report())

@@ -5,6 +5,7 @@ from typing import Any
 
 from streams.analysis.alerting import Alerting
 from streams.analysis.options import Options
+from streams.delivery.courier import Courier
 from streams.feeds.polling.poller import Poller, Polling
 from streams.records import Batch
 from streams.runtime.embedded import Embedded
@@ -17,11 +18,11 @@ from streams.store.base import Store
 Display = Callable[[Lookout, str], Coroutine[Any, Any, None]]  # is given the figures and the server's address
 
 
-async def watch(store: Store, general: General, display: Display) -> None:
+async def watch(store: Store, general: General, courier: Courier, display: Display) -> None:
     options, polling = load(Options), load(Polling)
     core = Embedded(store, options)
     core.take(Batch(controls=[load(Alerting).control()]))
     lookout = Lookout(store, options)
     async with serving(general.listen, lookout) as address:
         poller = Poller(store, core.send, polling, interval=general.interval)
-        await until_stopped(poller.run(), lookout.run(), display(lookout, address))
+        await until_stopped(poller.run(), courier.run(), lookout.run(), display(lookout, address))

@@ -5,7 +5,6 @@ from typing import Any, Generic, TypeVar
 
 from streams.analysis.aggregator import Aggregator
 from streams.analysis.options import Options
-from streams.analysis.pane import Pane
 from streams.analysis.report import View, episodes
 from streams.store import state
 from streams.store.base import Store, Table
@@ -56,8 +55,7 @@ class Reader:
     def _with_open_panes(self, sealed: int) -> Aggregator:
         """A copy of the aggregator that has also taken the items still on their way to it."""
         tables = self._store.snapshot([state.SUMMARIES, state.PENDING, state.PANES])
-        aggregator = state.restore_aggregator(self._options, tables[state.SUMMARIES], tables[state.PENDING])
-        pane = Pane.join([Pane.from_bytes(stored) for stored in tables[state.PANES].values()]).in_order()
-        aggregator.take(pane, max(sealed, int(pane.items["time"].max(initial=0))))
-        aggregator.finish()
+        summaries = tables[state.SUMMARIES]
+        aggregator = Aggregator(self._options, state.decode_progress(summaries), summaries)
+        aggregator.finish(state.join_panes(tables[state.PENDING] | tables[state.PANES]), sealed)
         return aggregator

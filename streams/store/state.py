@@ -6,10 +6,9 @@ import msgspec
 from msgspec import Struct
 from xxhash import xxh3_64_hexdigest
 
-from streams.analysis.aggregator import Aggregator, Progress
+from streams.analysis.aggregator import Progress
 from streams.analysis.alert import Alert
 from streams.analysis.feed import FeedRecord
-from streams.analysis.options import Options
 from streams.analysis.pane import Pane
 from streams.analysis.position import Position
 from streams.errors import Refusal
@@ -91,11 +90,9 @@ def decode_progress(summaries: Table) -> Progress:
     return msgspec.msgpack.decode(summaries[PROGRESS], type=Progress) if PROGRESS in summaries else Progress()
 
 
-def restore_aggregator(options: Options, summaries: Table, pending: Table) -> Aggregator:
-    """The aggregator as it was at its last commit."""
-    aggregator = Aggregator(options, decode_progress(summaries), summaries)
-    aggregator.take(Pane.join([Pane.from_bytes(pending[key]) for key in sorted(pending)]), aggregator.progress.until)
-    return aggregator
+def join_panes(table: Table) -> Pane:
+    """All the items of a table of panes, in order."""
+    return Pane.join([Pane.from_bytes(stored) for stored in table.values()]).in_order()
 
 
 def pane_entry(pane: Pane) -> dict[str, bytes | None]:

@@ -1,23 +1,23 @@
 """The text pipeline at speed: many texts at once, with each distinct chunk of text worked out only once.
 
-It gives what `terms.words` and `terms.terms` give, and a test holds the two equal.
+Chunks are found and told apart in arrays, so Python sees only those it has not met. The result is what `terms.words`
+and `terms.terms` give, and a test holds the two equal.
 """
 
-import re
 from array import array
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
 
 from streams.arrays import spans, strings
-from streams.text.terms import BREAKS, WEB_ADDRESS, term_hash, term_of, words
+from streams.text.terms import chunked, term_hash, term_of, words_of_chunk
 
-_END = b"\x00"
-_WEB_ADDRESS = re.compile(WEB_ADDRESS.encode())
-_FOLD = bytes.maketrans(BREAKS.encode(), b" " * len(BREAKS)).lower()
-_CHUNKS_KEPT = 400_000
+_CHUNKS_KEPT = 250_000
+_LOW_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
+_ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Scanned(NamedTuple):
@@ -28,57 +28,89 @@ class Scanned(NamedTuple):
     names: NDArray[np.object_]
 
 
-class _Glossary(dict[bytes, int]):
-    """Numbers the chunks of one language as it meets them, and keeps each one's word count and terms."""
+class _Glossary:
+    """The chunks met in one language, numbered, with each one's word count and terms."""
 
     def __init__(self, language: str) -> None:
         self._language = language
-        self.forget()
+        self._room = _CHUNKS_KEPT if language == "en" else _CHUNKS_KEPT // 4
+        self._forget()
 
-    def forget(self) -> None:
-        self.clear()
-        self[_END] = 0
+    def _forget(self) -> None:
+        self._keys = np.array([2**64 - 1], np.uint64)  # ascending; the last is there so that every search lands
+        self._numbers = np.zeros(1, np.int32)  # of the chunk with each key
         self._words = array("i", [0])
-        self._bounds = array("i", [0, 0])  # chunk n has _terms[_bounds[n]:_bounds[n + 1]]
-        self._terms = array("i")
-        self._term_numbers: dict[str, int] = {}
-        self._names: list[str] = []
+        self._bounds = array("i", [0, 0])  # chunk n has the terms from _bounds[n] until _bounds[n + 1]
         self._hashes = array("Q")
+        self._names: list[str] = []
 
-    def __missing__(self, chunk: bytes) -> int:
-        found = [chunk.decode()] if chunk.isalnum() else words(chunk.decode())
-        for word in found:
-            if term := term_of(word, self._language):
-                number = self._term_numbers.setdefault(term, len(self._names))
-                if number == len(self._names):
-                    self._names.append(term)
-                    self._hashes.append(term_hash(term))
-                self._terms.append(number)
-        self._bounds.append(len(self._terms))
-        self._words.append(len(found))
-        self[chunk] = number = len(self._words) - 1
-        return number
+    def scan(self, texts: list[bytes]) -> Scanned:
+        if len(self._keys) > self._room:
+            self._forget()
+        text = chunked(b" ".join([b"", *texts, b" " * 8]))
+        letters = np.frombuffer(text, np.uint8) != ord(" ")
+        edges = np.flatnonzero(letters[1:] != letters[:-1]) + 1
+        starts, ends = edges[::2], edges[1::2]
+        keys, chunks = np.unique(_chunk_keys(text, starts, ends - starts), return_inverse=True)
+        examples = np.empty(len(keys), np.intp)
+        examples[chunks] = np.arange(len(chunks))
+        numbers = self._number(keys, text, starts[examples], ends[examples])
 
-    def scan(self, chunks: list[bytes]) -> Scanned:
-        numbers = np.fromiter(map(self.__getitem__, chunks), np.intp, len(chunks))
-        ends = np.flatnonzero(numbers == 0)
+        # First for the distinct chunks, then for each place where one occurs.
         bounds = np.frombuffer(self._bounds, np.int32)
-        starts = bounds[numbers]
-        lengths = bounds[numbers + 1] - starts
-        terms = np.frombuffer(self._terms, np.int32)[spans(starts, lengths)]
-        places = np.zeros(len(self._names), np.int32)
-        places[terms] = 1
-        used = np.flatnonzero(places)
-        hashes = np.frombuffer(self._hashes, np.uint64)[used]
-        order = np.argsort(hashes)
-        places[used[order]] = np.arange(len(used))
-        return Scanned(
-            np.diff(np.cumsum(np.frombuffer(self._words, np.int32)[numbers])[ends], prepend=0),
-            np.diff(np.cumsum(lengths)[ends], prepend=0),
-            places[terms],
-            hashes[order],
-            strings([self._names[number] for number in used[order].tolist()]),
+        sizes = bounds[numbers + 1] - bounds[numbers]
+        entries = spans(bounds[numbers], sizes)
+        hashes, named, terms = np.unique(
+            np.frombuffer(self._hashes, np.uint64)[entries], return_index=True, return_inverse=True
         )
+        lengths = sizes[chunks]
+        occurrences = terms.astype(np.int32)[spans((np.cumsum(sizes) - sizes)[chunks], lengths)]
+        words = np.frombuffer(self._words, np.int32)[numbers][chunks]
+        limits = np.searchsorted(starts, np.cumsum([0, *map(len, texts)]) + np.arange(len(texts) + 1))
+        names = strings(list(map(self._names.__getitem__, entries[named].tolist())))
+        return Scanned(_sums(words, limits), _sums(lengths, limits), occurrences, hashes, names)
+
+    def _number(
+        self, keys: NDArray[np.uint64], text: bytes, starts: NDArray[np.intp], ends: NDArray[np.intp]
+    ) -> NDArray[np.int32]:
+        places = np.searchsorted(self._keys, keys)
+        numbers, new = self._numbers[places], np.flatnonzero(self._keys[places] != keys)
+        if len(new):
+            numbers[new] = len(self._words) + np.arange(len(new))
+            for start, end in zip(starts[new].tolist(), ends[new].tolist(), strict=True):
+                self._learn(text[start:end].decode())
+            self._keys = np.insert(self._keys, places[new], keys[new])
+            self._numbers = np.insert(self._numbers, places[new], numbers[new])
+        return numbers
+
+    def _learn(self, chunk: str) -> None:
+        words = words_of_chunk(chunk)
+        for word in words:
+            if term := term_of(word, self._language):
+                self._names.append(term)
+                self._hashes.append(term_hash(term))
+        self._bounds.append(len(self._names))
+        self._words.append(len(words))
+
+
+def _chunk_keys(text: bytes, starts: NDArray[np.intp], lengths: NDArray[np.intp]) -> NDArray[np.uint64]:
+    """A chunk of up to eight bytes is its own key; a longer one is hashed, eight bytes at a time."""
+    eights = np.ndarray((len(text) - 7,), "<u8", text, strides=(1,))  # the eight bytes from every position
+    keys: NDArray[np.uint64] = eights[starts] & _LOW_BYTES[np.minimum(lengths, 8)]
+    done, longer = 8, np.flatnonzero(lengths > 8)
+    while len(longer):
+        left, mixed = lengths[longer] - done, keys[longer] * _ODD
+        mixed = (mixed ^ mixed >> 32) * _ODD
+        keys[longer] = mixed ^ mixed >> 29 ^ eights[starts[longer] + done] & _LOW_BYTES[np.minimum(left, 8)]
+        done, longer = done + 8, longer[left > 8]
+        if done > 256:  # no word is this long, so do not walk such runs in step
+            keys[longer] = [xxh3_64_intdigest(text[starts[at] : starts[at] + lengths[at]]) for at in longer]
+            break
+    return keys
+
+
+def _sums(values: NDArray[np.int32], limits: NDArray[np.intp]) -> NDArray[np.int64]:
+    return np.diff(np.concatenate([[0], np.cumsum(values)])[limits])
 
 
 @lru_cache(maxsize=16)
@@ -86,12 +118,6 @@ def _glossary(language: str) -> _Glossary:
     return _Glossary(language)
 
 
-def scan(texts: list[str], language: str) -> Scanned:
-    """The words and terms of plain texts in one language. Not for use by two threads at once."""
-    glossary = _glossary(language)
-    if len(glossary) > (_CHUNKS_KEPT if language == "en" else _CHUNKS_KEPT // 8):
-        glossary.forget()
-    text = b" \x00 ".join([text.encode().replace(_END, b"\x01") for text in [*texts, ""]])
-    text = _WEB_ADDRESS.sub(b" ", text).translate(_FOLD)
-    # Most full stops end a sentence; taking those out leaves fewer distinct chunks.
-    return glossary.scan(text.replace(b". ", b"  ").split())
+def scan(texts: list[bytes], language: str) -> Scanned:
+    """The words and terms of plain UTF-8 texts in one language. Not for use by two threads at once."""
+    return _glossary(language).scan(texts)

@@ -15,13 +15,15 @@ from streams.text.stop_words import stop_words
 PIPELINE_VERSION = 1
 LONGEST_TERM = 40
 
-# A word or an address never spans one of these, or white space.
-BREAKS = ',;!"()[]{}<>|*'
-WEB_ADDRESS = r"https?://[^\s<>\"]*"
-
-_WEB_ADDRESS = re.compile(WEB_ADDRESS, re.ASCII)
-_CHUNK = re.compile(rf"[^\s{re.escape(BREAKS)}]+")
-_OTHER_ADDRESS = re.compile(r"://|(?:^|\W)www\.\w|\w@[\w-]{1,63}\.\w|[a-z0-9]\.[a-z]{2,6}/\w")
+# The end of an address, found quickly by its first characters, and the characters to go back over for its start.
+_NAME = b"abcdefghijklmnopqrstuvwxyz0123456789.-"
+_ADDRESSES = (
+    (re.compile(rb'://[^\s<>"]*'), _NAME[:26]),
+    (re.compile(rb'www\.(?<!\wwww\.)\w[^\s<>"]*'), b""),
+    (re.compile(rb"@(?<=\w@)[\w-]{1,63}(?:\.[\w-]+)+"), _NAME + b"_+%"),
+    (re.compile(rb'/(?:(?<=\w\.[a-z]{2}/)|(?<=\w\.(?:com|org|net|gov|edu)/))\w[^\s<>"]*'), _NAME),
+)
+_SPACED = bytes(byte if byte > 127 or chr(byte).isalnum() or chr(byte) == "'" else 32 for byte in range(256))
 _HAN = "\u3400-\u9fff"
 _MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff\u0e01-\u0e4e"
 _LETTERS = rf"(?:[^\W_{_HAN}]|[{_MARKS}])+"
@@ -41,20 +43,27 @@ _STEMMERS = {
 
 def words(text: str) -> list[str]:
     """The lower-case words of a plain text, without its web and e-mail addresses."""
-    found = []
-    for chunk in _CHUNK.findall(_WEB_ADDRESS.sub(" ", text)):
-        found += _words_of_chunk(chunk)
-    return found
+    chunks = chunked(text.encode(errors="replace")).split()
+    return [word for chunk in chunks for word in words_of_chunk(chunk.decode())]
 
 
-def _words_of_chunk(chunk: str) -> list[str]:
+def chunked(text: bytes) -> bytes:
+    """UTF-8 of the same length, with ASCII letters in lower case, and spaces for addresses and ASCII punctuation."""
+    kept = bytearray(text.lower())
+    for ending, beginning in _ADDRESSES:
+        for start, end in [match.span() for match in ending.finditer(kept)]:
+            before = kept[max(0, start - 64) : start]
+            start -= len(before) - len(before.rstrip(beginning))
+            kept[start:end] = b" " * (end - start)
+    return bytes(kept).translate(_SPACED)
+
+
+def words_of_chunk(chunk: str) -> list[str]:
+    """The words in one piece of a chunked text."""
     if not chunk.isascii():
-        chunk = unicodedata.normalize("NFKC", chunk.translate(_INVISIBLE)).replace("İ", "i")
-    chunk = chunk.lower()
-    if chunk.isascii() and chunk.isalnum():
+        chunk = unicodedata.normalize("NFKC", chunk.translate(_INVISIBLE)).replace("İ", "i").lower()
+    elif chunk.isalnum():
         return [chunk]
-    if _OTHER_ADDRESS.search(chunk):
-        return []
     found = []
     for word in _WORD.findall(chunk):
         # Chinese is written without spaces; overlapping pairs of characters are the usual stand-in for its words.

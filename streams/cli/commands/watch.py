@@ -17,11 +17,16 @@ def watch(
     state: State = None,
     listen: Listen = None,
     interval: Interval = None,
+    webhook: Annotated[list[str] | None, typer.Option(metavar="URL", help="Post each alert here as JSON.")] = None,
+    notify: Annotated[
+        list[str] | None, typer.Option(metavar="URL", help="Send alerts to this Apprise address, such as ntfy://TOPIC.")
+    ] = None,
 ) -> None:
     """Poll feeds, measure them, and serve the page and the metrics. Needs no service."""
     import asyncio
 
     from streams.cli.status import show_status
+    from streams.delivery.courier import Courier, Delivery
     from streams.feeds.lists import read_source
     from streams.feeds.roster import Roster
     from streams.runtime.watch import watch
@@ -32,8 +37,9 @@ def watch(
     listings = [listing for source in sources or () for listing in read_source(source)]
     store = SqliteStore(general.state)
     with sole_use(general.state):
+        courier = Courier(store, load(Delivery, webhooks=webhook, notify=notify))
         roster = Roster(store)
         roster.add(listings)
         if sources and not roster.listings():
             raise Refusal(f"no feed is listed in {', '.join(sources)}")
-        asyncio.run(watch(store, general, show_status))
+        asyncio.run(watch(store, general, courier, show_status))
