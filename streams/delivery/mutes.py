@@ -7,7 +7,9 @@ from typing import Literal
 import msgspec
 
 from streams.analysis.alert import Alert
+from streams.feeds.roster import Roster
 from streams.store.base import Store
+from streams.store.state import FEEDS
 
 MUTES = "mutes"  # scope and name: Mute
 
@@ -45,6 +47,16 @@ def read_mutes(store: Store, now: float | None = None) -> Mutes:
     now = time.time() if now is None else now
     stored = (msgspec.msgpack.decode(value, type=Mute) for value in store.scan(MUTES).values())
     return Mutes(mute for mute in stored if mute.until is None or mute.until > now)
+
+
+def unknown_to(store: Store, mutes: Iterable[Mute]) -> list[Mute]:
+    """Those that name no feed or group there is, and so are probably mistyped."""
+    listings = Roster(store).listings()
+    known = {
+        "feed": {*listings, *store.keys(FEEDS)},
+        "group": {group for listing in listings.values() for group in listing.groups},
+    }
+    return [mute for mute in mutes if mute.scope in known and mute.name not in known[mute.scope]]
 
 
 def add_mutes(store: Store, mutes: Iterable[Mute]) -> None:

@@ -57,7 +57,7 @@ class Outbox:
         entries: dict[str, bytes | None] = {}
         for alert in alerts:
             self._tally.queued += 1
-            period = digests.get(alert.kind, 0)
+            period = 0 if alert.kind == "test" else digests.get(alert.kind, 0)
             due = _next_digest(now, period) if period else now
             entries[f"{due:011}-{int(period > 0)}-{self._tally.queued:012}-{alert.kind}"] = msgspec.msgpack.encode(
                 alert

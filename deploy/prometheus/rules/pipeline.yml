@@ -1,0 +1,59 @@
+# Alerts about feedpulse itself. ExporterAbsent expects the scrape job to be named feedpulse.
+groups:
+  - name: feedpulse-pipeline
+    rules:
+      - alert: ExporterAbsent
+        expr: up{job="feedpulse"} == 0 or absent(up{job="feedpulse"})
+        for: 3m
+        labels: {severity: critical, scope: pipeline}
+        annotations:
+          summary: Prometheus cannot scrape feedpulse
+          runbook: docs/runbook.md#exporterabsent
+
+      # Producers tick every few seconds even when no feed is due. During a replay stream time is old, but it moves.
+      - alert: PipelineStalled
+        expr: changes(feedpulse_stream_time_seconds[5m]) == 0 and time() - feedpulse_stream_time_seconds > 300
+        for: 2m
+        labels: {severity: critical, scope: pipeline}
+        annotations:
+          summary: Stream time has stood still for over 5 minutes, so nothing is being measured
+          runbook: docs/runbook.md#pipelinestalled
+
+      # A backlog that is shrinking needs nobody.
+      - alert: PipelineLagging
+        expr: feedpulse_partition_lag_messages > 1000 and deriv(feedpulse_partition_lag_messages[10m]) >= 0
+        for: 10m
+        labels: {severity: warning, scope: pipeline}
+        annotations:
+          summary: "Partition {{ $labels.partition }} is {{ $value }} messages behind, and not catching up"
+          runbook: docs/runbook.md#pipelinelagging
+
+      - alert: CheckpointStale
+        expr: time() - feedpulse_checkpoint_timestamp_seconds > 300
+        for: 3m
+        labels: {severity: warning, scope: pipeline}
+        annotations:
+          summary: "Partition {{ $labels.partition }} has saved nothing for over 5 minutes"
+          runbook: docs/runbook.md#checkpointstale
+
+      - alert: MessagesRejected
+        expr: increase(feedpulse_rejected_total[15m]) > 0
+        labels: {severity: warning, scope: pipeline}
+        annotations:
+          summary: "Messages on the {{ $labels.source }} topic cannot be read"
+          runbook: docs/runbook.md#messagesrejected
+
+      # Alerts saved for a digest are not overdue until the digest is.
+      - alert: AlertsUndeliverable
+        expr: feedpulse_delivery_overdue_seconds > 900
+        labels: {severity: warning, scope: pipeline}
+        annotations:
+          summary: "Alerts for {{ $labels.channel }} have been waiting for over 15 minutes"
+          runbook: docs/runbook.md#alertsundeliverable
+
+      - alert: AlertsDropped
+        expr: increase(feedpulse_deliveries_total{outcome="dropped"}[1h]) > 0
+        labels: {severity: warning, scope: pipeline}
+        annotations:
+          summary: "Alerts for {{ $labels.channel }} were given up"
+          runbook: docs/runbook.md#alertsdropped

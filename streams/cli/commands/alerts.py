@@ -1,0 +1,225 @@
+"""`feedpulse alerts`: past alerts, mutes and channels. It works beside a running watch or cluster."""
+
+import re
+import sys
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from typing import TYPE_CHECKING, Annotated, get_args
+
+import typer
+
+from streams.cli.app import MANAGE, Json, Namespace, Redis, State, app, place
+from streams.cli.terminal import printable
+from streams.errors import Refusal
+from streams.times import DAY, HOUR, MINUTE, WEEK, iso
+
+if TYPE_CHECKING:
+    from streams.delivery.mutes import Mute
+    from streams.store.base import Store
+
+alerts = typer.Typer(no_args_is_help=True)
+app.add_typer(
+    alerts,
+    name="alerts",
+    help="List past alerts, mute feeds, and check that alerts reach you.",
+    epilog="Example: feedpulse alerts list --open",
+    rich_help_panel=MANAGE,
+)
+
+_UNITS = {"s": 1, "m": MINUTE, "h": HOUR, "d": DAY, "w": WEEK}
+
+Feeds = Annotated[list[str] | None, typer.Argument(metavar="[FEED...]", help="Addresses of feeds.", show_default=False)]
+Groups = Annotated[list[str] | None, typer.Option("--group", metavar="NAME", help="A group of feeds; may be repeated.")]
+Kinds = Annotated[
+    list[str] | None, typer.Option("--kind", metavar="KIND", help="A kind of alert, such as burst; may be repeated.")
+]
+
+
+@alerts.command("list", epilog="Example: feedpulse alerts list --kind burst --since 7d")
+def list_alerts(
+    feeds: Feeds = None,
+    groups: Groups = None,
+    kinds: Kinds = None,
+    only_open: Annotated[bool, typer.Option("--open", help="Only those that have not ended.")] = False,
+    since: Annotated[str | None, typer.Option(metavar="PERIOD", help="Only those that fired this recently.")] = None,
+    limit: Annotated[int, typer.Option(metavar="N", min=0, help="Only the latest N; 0 for all.")] = 50,
+    as_json: Json = False,
+    state: State = None,
+    redis: Redis = None,
+    namespace: Namespace = None,
+) -> None:
+    """Show past alerts, the latest last, muted ones included."""
+    from streams.analysis.report import alert_as_json, episodes
+    from streams.cli.output import print_json
+    from streams.delivery.wording import heading
+    from streams.store.state import ALERTS, decode_alert
+
+    named, kinds = _feed_ids(feeds), _checked(kinds)
+    start = time.time() - _seconds(since, "--since") if since else 0
+    with _store(state, redis, namespace) as store:
+        found = [
+            alert
+            for alert in episodes(map(decode_alert, store.scan(ALERTS).values()))
+            if alert.at >= start
+            and (alert.ended is None or not only_open)
+            and (not kinds or alert.kind in kinds)
+            and (not (named or groups) or alert.feed in named or set(alert.groups) & set(groups or ()))
+        ]
+    shown = found[-limit:]
+    if as_json:
+        print_json([alert_as_json(alert) for alert in shown])
+    for alert in () if as_json else shown:
+        ending = " (open)" if alert.ended is None else f" (until {iso(alert.ended)})" * (alert.ended > alert.at)
+        lines = [alert.summary, *(f"- {each.title} {each.link}".rstrip() for each in alert.headlines[:3])]
+        _print([f"{iso(alert.at)}  {heading(alert)}{ending}", *(f"    {line}" for line in lines)])
+    if len(shown) < len(found):
+        print(f"The latest {limit:,} of {len(found):,}; --limit 0 shows them all.", file=sys.stderr)
+    elif not found and not as_json:
+        print("No alerts.", file=sys.stderr)
+
+
+@alerts.command(epilog="Example: feedpulse alerts mute --group sport --for 2d")
+def mute(
+    feeds: Feeds = None,
+    groups: Groups = None,
+    kinds: Kinds = None,
+    period: Annotated[
+        str | None, typer.Option("--for", metavar="PERIOD", help="Such as 90m, 12h, 2d or 1w (default: until unmuted).")
+    ] = None,
+    state: State = None,
+    redis: Redis = None,
+    namespace: Namespace = None,
+) -> None:
+    """Stop sending the alerts of feeds, groups or kinds. They are still recorded."""
+    from streams.delivery.mutes import add_mutes, unknown_to
+
+    mutes = _mutes(feeds, groups, kinds, int(time.time()) + _seconds(period, "--for") if period else None)
+    with _store(state, redis, namespace) as store:
+        if unknown := unknown_to(store, mutes):
+            raise Refusal(f"there is no {unknown[0].key}, so nothing was muted; `feedpulse feeds list` shows them")
+        add_mutes(store, mutes)
+    _print(map(_describe, mutes))
+
+
+@alerts.command(epilog="Example: feedpulse alerts unmute https://example.org/feed.xml")
+def unmute(
+    feeds: Feeds = None,
+    groups: Groups = None,
+    kinds: Kinds = None,
+    state: State = None,
+    redis: Redis = None,
+    namespace: Namespace = None,
+) -> None:
+    """Send the alerts of feeds, groups or kinds again."""
+    from streams.delivery.mutes import read_mutes, remove_mutes
+
+    mutes = _mutes(feeds, groups, kinds, None)
+    with _store(state, redis, namespace) as store:
+        muted = {each.key for each in read_mutes(store).all}
+        remove_mutes(store, mutes)
+    _print(f"Unmuted {each.key}" if each.key in muted else f"The {each.key} was not muted" for each in mutes)
+
+
+@alerts.command(epilog="Example: feedpulse alerts status --json")
+def status(as_json: Json = False, state: State = None, redis: Redis = None, namespace: Namespace = None) -> None:
+    """Show how each channel is doing, and what is muted."""
+    from streams.cli.output import print_json
+    from streams.delivery.mutes import read_mutes
+    from streams.delivery.outbox import read_deliveries
+
+    with _store(state, redis, namespace) as store:
+        tallies, mutes = read_deliveries(store), read_mutes(store).all
+    if as_json:
+        channels = [
+            {"channel": name, "sent": each.sent, "failed": each.failed, "dropped": each.dropped}
+            | {"waiting": each.waiting, "overdue": int(each.overdue()), "error": each.error or None}
+            for name, each in tallies.items()
+        ]
+        muted = [{"scope": each.scope, "name": each.name, "until": each.until and iso(each.until)} for each in mutes]
+        print_json({"channels": channels, "mutes": muted})
+        return
+    lines = [
+        f"{name}: {each.sent:,} sent, {each.waiting:,} waiting, {each.dropped:,} dropped"
+        + (f"; failing: {each.error}" if each.error else "")
+        for name, each in tallies.items()
+    ]
+    _print([*(lines or ["No channel is set."]), *map(_describe, mutes)])
+
+
+@alerts.command(epilog="Example: feedpulse alerts test --notify ntfy://my-topic")
+def test(
+    webhook: Annotated[list[str] | None, typer.Option(metavar="URL", help="Try this webhook.")] = None,
+    notify: Annotated[list[str] | None, typer.Option(metavar="URL", help="Try this Apprise address.")] = None,
+    state: State = None,
+    redis: Redis = None,
+    namespace: Namespace = None,
+) -> None:
+    """Send a test to the channels given, else to those in the settings, else through the running watch or worker."""
+    import asyncio
+
+    from streams.delivery.channels import open_channels
+    from streams.delivery.settings import Delivery
+    from streams.delivery.trial import try_channels, try_courier
+    from streams.settings import load
+
+    settings = Delivery(tuple(webhook or ()), tuple(notify or ())) if webhook or notify else load(Delivery)
+    if channels := open_channels(settings):
+        outcomes = asyncio.run(try_channels(channels))
+    else:
+        with _store(state, redis, namespace) as store:
+            outcomes = try_courier(store)
+    _print(f"{name}: {f'failed: {error}' if error else 'delivered'}" for name, error in outcomes.items())
+    if failed := [name for name, error in outcomes.items() if error]:
+        raise Refusal(f"the test did not reach {', '.join(failed)}")
+
+
+def _store(state: str | None, redis: str | None, namespace: str | None) -> "closing[Store]":
+    from streams.store.opening import open_store
+
+    return closing(open_store(place(state, redis, namespace)))
+
+
+def _mutes(
+    feeds: list[str] | None, groups: list[str] | None, kinds: list[str] | None, until: int | None
+) -> list["Mute"]:
+    from streams.delivery.mutes import Mute
+
+    if not (feeds or groups or kinds):
+        raise Refusal("name a feed, a --group or a --kind; `feedpulse alerts status` shows what is muted")
+    return [
+        *(Mute("feed", feed, until) for feed in _feed_ids(feeds)),
+        *(Mute("group", printable(group).strip(), until) for group in groups or ()),
+        *(Mute("kind", kind, until) for kind in _checked(kinds)),
+    ]
+
+
+def _feed_ids(feeds: Sequence[str] | None) -> list[str]:
+    from streams.feeds.ids import feed_id
+
+    return [feed_id(printable(feed).strip()) for feed in feeds or ()]
+
+
+def _checked(kinds: list[str] | None) -> list[str]:
+    from streams.analysis.alert import Kind
+
+    for kind in kinds or ():
+        if kind not in get_args(Kind):
+            raise Refusal(f"--kind must be one of {', '.join(get_args(Kind))}, not {kind!r}")
+    return kinds or []
+
+
+def _seconds(period: str, flag: str) -> int:
+    if not (parts := re.fullmatch(r"([1-9][0-9]{0,4}) ?([smhdw])", period.strip().lower())):
+        raise Refusal(f"{flag} takes a period such as 90m, 12h, 2d or 1w, not {period!r}")
+    return int(parts[1]) * _UNITS[parts[2]]
+
+
+def _describe(mute: "Mute") -> str:
+    return f"Muted {mute.key}" + (f" until {iso(mute.until)}" if mute.until else "")
+
+
+def _print(lines: Iterable[str]) -> None:
+    """UTF-8 whatever the locale, as headlines are in any script."""
+    sys.stdout.buffer.write("".join(f"{printable(line)}\n" for line in lines).encode())
+    sys.stdout.flush()
