@@ -1,40 +1,47 @@
 """The HTTP server."""
 
 import asyncio
+import ipaddress
+import logging
 import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-import msgspec
 from aiohttp import web
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
 
 from streams.errors import Refusal
+from streams.serve import access, api, page
+from streams.serve.api.route import LOOKOUT
 from streams.serve.lookout import Lookout
 from streams.serve.metrics import Exporter
+from streams.serve.options import Serving
+from streams.settings import load
+
+log = logging.getLogger(__name__)
 
 
-def application(lookout: Lookout) -> web.Application:
+def application(lookout: Lookout, options: Serving, *, loopback: bool) -> web.Application:
     exporter = Exporter(lookout)
 
     async def metrics(request: web.Request) -> web.Response:
         body = await asyncio.to_thread(exporter.scrape)
         return web.Response(body=body, headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
 
-    async def report(request: web.Request) -> web.Response:
-        body = await asyncio.to_thread(lambda: msgspec.json.encode(lookout.view.report()))
-        return web.Response(body=body, content_type="application/json")
-
     async def healthz(request: web.Request) -> web.Response:
         return web.Response(text="ok\n")
 
     async def readyz(request: web.Request) -> web.Response:
         reason = lookout.unready()
-        return web.Response(text=f"{reason or 'ok'}\n", status=503 if reason else 200)
+        # The reason may name the store's address, which is not for those who lack the token.
+        told = "not ready" if reason and options.token else reason
+        return web.Response(text=f"{told or 'ok'}\n", status=503 if reason else 200)
 
-    app = web.Application()
-    routes = {"/metrics": metrics, "/api/v1/report": report, "/healthz": healthz, "/readyz": readyz}
-    app.add_routes([web.get(path, handler) for path, handler in routes.items()])
+    app = web.Application(middlewares=[access.guard(options, loopback=loopback)])
+    app[LOOKOUT] = lookout
+    app.on_response_prepare.append(access.add_headers)
+    own = web.get("/metrics", metrics), web.get("/healthz", healthz), web.get("/readyz", readyz)
+    app.add_routes([*own, *page.routes(), *api.routes()])
     return app
 
 
@@ -44,8 +51,13 @@ async def serving(listen: str, lookout: Lookout) -> AsyncIterator[str]:
     host, _, port = listen.rpartition(":")
     if not (port.isascii() and port.isdigit() and int(port) < 65_536):
         raise Refusal(f"--listen takes HOST:PORT, such as 127.0.0.1:8750, not {listen!r}")
-    host = host or "127.0.0.1"
-    runner = web.AppRunner(application(lookout), access_log=None, shutdown_timeout=1)
+    host, options = host or "127.0.0.1", load(Serving)
+    loopback = is_loopback(host)
+    if not loopback and not options.token:
+        log.warning(
+            "anyone who can reach %s can read the page, the API and the metrics: set FEEDPULSE_SERVE_TOKEN", listen
+        )
+    runner = web.AppRunner(application(lookout, options, loopback=loopback), access_log=None, shutdown_timeout=1)
     await runner.setup()
     try:
         try:
@@ -56,3 +68,10 @@ async def serving(listen: str, lookout: Lookout) -> AsyncIterator[str]:
         yield f"http://{host}:{runner.addresses[0][1]}/"
     finally:
         await runner.cleanup()
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"

@@ -1,0 +1,89 @@
+"""Who may ask, and what a browser may do with the answer."""
+
+import base64
+import hmac
+import ipaddress
+import re
+
+from aiohttp import web
+from aiohttp.typedefs import Handler, Middleware
+
+from streams.serve.api.route import PREFIX, problem
+from streams.serve.assets import policy
+from streams.serve.options import Serving
+
+PROBES = ("/healthz", "/readyz")  # they tell nothing of the feeds, and orchestrators call them without credentials
+
+_HEADERS = {
+    "Content-Security-Policy": policy(
+        scripts="'self'", styles="'self'", more="img-src 'self'; connect-src 'self'; frame-ancestors 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Server": "feedpulse",
+}
+
+
+def guard(options: Serving, *, loopback: bool) -> Middleware:
+    hosts = {name.lower() for name in options.hosts}
+
+    @web.middleware
+    async def check(request: web.Request, handler: Handler) -> web.StreamResponse:
+        if request.path in PROBES:
+            return await handler(request)
+        if options.token:
+            if not hmac.compare_digest(_token_of(request), options.token.encode()):
+                refusal = _refuse(request, 401, "this server needs its token, as a password or a bearer token")
+                refusal.headers["WWW-Authenticate"] = 'Basic realm="feedpulse", charset="UTF-8"'
+                return refusal
+        elif loopback and not _is_own_name(request.headers.get("Host", "localhost"), hosts):
+            return _refuse(
+                request, 403, "this host name is not known here; add it to `hosts` in [serve], or set a token"
+            )
+        try:
+            return await handler(request)
+        except web.HTTPMethodNotAllowed as error:
+            refusal = _refuse(request, 405, "this server is read-only")
+            refusal.headers["Allow"] = error.headers["Allow"]
+            return refusal
+        except web.HTTPNotFound:
+            return _refuse(request, 404, f"there is nothing at this address; {PREFIX} lists the API")
+
+    return check
+
+
+async def add_headers(request: web.Request, response: web.StreamResponse) -> None:
+    response.headers.update(_HEADERS)
+    response.headers.setdefault("Cache-Control", "no-store")
+
+
+def _refuse(request: web.Request, status: int, message: str) -> web.Response:
+    return (
+        problem(status, message)
+        if request.path.startswith("/api/")
+        else web.Response(status=status, text=f"{message}\n")
+    )
+
+
+def _token_of(request: web.Request) -> bytes:
+    """A bearer token, or the password of basic authentication, for which browsers and feed readers have a prompt."""
+    scheme, _, credentials = request.headers.get("Authorization", "").partition(" ")
+    if scheme.lower() == "basic":
+        try:
+            return base64.b64decode(credentials).partition(b":")[2]
+        except ValueError:
+            return b""
+    return credentials.strip().encode(errors="surrogateescape") if scheme.lower() == "bearer" else b""
+
+
+def _is_own_name(host: str, allowed: set[str]) -> bool:
+    """Any site can point its own name at 127.0.0.1 and so read a local server (DNS rebinding). It cannot own these."""
+    name = re.sub(r":\d*$", "", host.lower()).strip("[]").removesuffix(".")
+    if name == "localhost" or name.endswith(".localhost") or name in allowed:
+        return True
+    try:
+        ipaddress.ip_address(name)
+    except ValueError:
+        return False
+    return True

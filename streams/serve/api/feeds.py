@@ -1,0 +1,60 @@
+"""The table of feeds: searched, filtered, sorted and paged here, so that a client never needs all of it."""
+
+from collections.abc import Callable
+from operator import attrgetter
+from typing import Any, Literal
+
+from msgspec import field
+
+from streams.analysis.feed_figures import FeedFigures, Status
+from streams.analysis.report import View
+from streams.serve.api.route import Paged, Route, Text, once_per_view
+
+_STATUSES = ("bursting", "gone", "unreadable", "blocked", "failing", "unobserved", "silent", "ok", "unlisted")
+_KEYS: dict[str, Callable[[FeedFigures], Any]] = {
+    "title": lambda feed: (feed.title or feed.feed.partition("://")[2].removeprefix("www.") or feed.feed).casefold(),
+    "status": lambda feed: _STATUSES.index(feed.status),
+    "excess_gini": lambda feed: None if feed.gini is None else feed.gini - (feed.poisson_gini or 0),
+}
+
+
+class FeedsQuery(Paged):
+    q: Text = ""
+    status: Status | None = None
+    activity_class: Literal["productive", "moderate", "slow"] | None = field(name="class", default=None)
+    source_type: Text = ""
+    group: Text = ""
+    sort: Literal[
+        "title", "status", "items", "days", "rate", "recent_rate", "gini", "excess_gini", "burst_days", "last_item"
+    ] = "items"
+    order: Literal["asc", "desc"] | None = None
+
+
+def _feeds(view: View, query: FeedsQuery) -> dict[str, Any]:
+    feeds = _search(view, query.q) if query.q else view.feeds
+    for name in ("status", "activity_class", "source_type"):
+        if wanted := getattr(query, name):
+            feeds = [feed for feed in feeds if getattr(feed, name) == wanted]
+    if query.group:
+        feeds = [feed for feed in feeds if query.group in feed.groups]
+    key = _KEYS.get(query.sort) or attrgetter(query.sort)
+    descending = query.order == "desc" if query.order else query.sort not in ("title", "status")
+    # Feeds that lack the figure come last in either order.
+    known = sorted((feed for feed in feeds if key(feed) is not None), key=key, reverse=descending)
+    lacking = [feed for feed in feeds if key(feed) is None] if len(known) < len(feeds) else []
+    return query.page(known + lacking)
+
+
+def _search(view: View, words: str) -> list[FeedFigures]:
+    found = _searchable(view)
+    for word in set(words.casefold().split()):
+        found = [pair for pair in found if word in pair[0]]
+    return [feed for _, feed in found]
+
+
+@once_per_view
+def _searchable(view: View) -> list[tuple[str, FeedFigures]]:
+    return [(" ".join((feed.title, feed.feed, *feed.groups)).casefold(), feed) for feed in view.feeds]
+
+
+ROUTES = (Route("/feeds", _feeds, FeedsQuery),)

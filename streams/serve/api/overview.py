@@ -1,0 +1,99 @@
+"""All feeds at a glance."""
+
+import heapq
+from collections import Counter
+from typing import Any
+
+from streams.analysis.alert import Headline
+from streams.analysis.feed import HOURS_KEPT
+from streams.analysis.feed_figures import RECENT_DAYS
+from streams.analysis.report import View
+from streams.serve.api.route import Route, once_per_view
+from streams.times import DAY, HOUR, WEEK, iso
+
+DAYS_SHOWN = 90  # a feed keeps at least so many days' counts
+_HEADLINES = 8
+_SETTLED_ITEMS = 10_000
+
+
+@once_per_view
+def _overview(view: View) -> dict[str, Any]:
+    vocabulary, began = view.measures["vocabulary"], view.aggregator.progress.began
+    hours: Counter[int] = Counter()
+    days: Counter[int] = Counter()
+    for record in view.records.values():
+        hours.update(record.hours)
+        days.update(record.days.open)
+    now = max(view.time - 1, 0)
+    first_day = max(now // DAY - DAYS_SHOWN + 1, min(days, default=now // DAY))
+    return {
+        "time": iso(view.time) if view.time else None,
+        "since": None if began is None else iso(began),
+        "items": view.items,
+        "feeds": len(view.records),
+        "statuses": Counter(feed.status for feed in view.feeds),
+        "classes": [
+            {key: row[key] for key in ("class", "feeds", "feed_share", "item_share")}
+            for row in view.activity["activity"]["classes"]
+        ],
+        "groups": sorted({group for feed in view.feeds for group in feed.groups}),
+        "alerts": Counter(alert.kind for alert in view.alerts),
+        "open_alerts": Counter(alert.kind for alert in view.alerts if alert.ended is None),
+        "terms": vocabulary["size"],
+        "heaps_beta": vocabulary["heaps"]["beta"],
+        "hours": _counts(hours, now // HOUR - HOURS_KEPT + 1, now, HOUR),
+        "days": _counts(days, first_day, now, DAY),
+        "latest": [headline_as_json(view, headline) for headline in _latest(view)],
+        "waiting": _waiting(view),
+    }
+
+
+def headline_as_json(view: View, headline: Headline) -> dict[str, Any]:
+    return {
+        "title": headline.title,
+        "link": headline.link,
+        "feed": headline.feed,
+        "feed_title": title_of(view, headline.feed),
+        "time": iso(headline.time),
+    }
+
+
+def title_of(view: View, feed: str | None) -> str:
+    return view.records[feed].name if feed in view.records else ""
+
+
+def _counts(counts: Counter[int], first: int, now: int, width: int) -> list[dict[str, Any]]:
+    if not now:
+        return []
+    return [{"time": iso(slot * width), "items": counts[slot]} for slot in range(first, now // width + 1)]
+
+
+def _latest(view: View) -> list[Headline]:
+    records = (record for record in view.records.values() if record.latest)
+    newest = heapq.nlargest(_HEADLINES, records, key=lambda record: record.latest[0].time)
+    headlines = (headline for record in newest for headline in record.latest)
+    return heapq.nlargest(_HEADLINES, headlines, key=lambda headline: headline.time)
+
+
+def _waiting(view: View) -> list[dict[str, str]]:
+    """The figures that more time will bring or settle."""
+    began = view.aggregator.progress.began
+    watched = 0 if began is None else max(view.time - began, 0)
+    waiting = []
+    if watched < WEEK:
+        waiting.append(("Weekly rhythm and expected ranges", f"{_days_until(WEEK - watched)} of watching"))
+    if not view.measures["ranks"]:
+        waiting.append(("Rank variation, risers and fallers", "a complete week, Monday to Sunday"))
+    if watched < RECENT_DAYS * DAY:
+        waiting.append(("Steady rates and Gini for slow feeds", f"about {_days_until(RECENT_DAYS * DAY - watched)}"))
+    if (items := view.measures["vocabulary"]["items"]) < _SETTLED_ITEMS:
+        waiting.append(("A settled Heaps' exponent", f"about {_SETTLED_ITEMS - items:,} more English items"))
+    return [{"figure": figure, "needs": needs} for figure, needs in waiting]
+
+
+def _days_until(seconds: int) -> str:
+    days = -(-seconds // DAY)
+    return f"{days} more day{'s' * (days != 1)}"
+
+
+ROUTES = (Route("/overview", lambda view, query: _overview(view)),)

@@ -1,0 +1,86 @@
+"""What a route of the API is: a plain function from the view and the query's parameters to an answer."""
+
+import asyncio
+import threading
+import weakref
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import wraps
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+from aiohttp import web
+from msgspec import Meta, Struct
+
+from streams.analysis.report import View
+from streams.serve.lookout import Lookout
+
+PREFIX = "/api/v1"
+LOOKOUT = web.AppKey("lookout", Lookout)
+
+T = TypeVar("T")
+Text = Annotated[str, Meta(max_length=4000)]
+
+
+class Query(Struct, kw_only=True, forbid_unknown_fields=True):
+    """A route's parameters, from its path and its query string. A misspelt one is refused, never ignored."""
+
+
+class Paged(Query, kw_only=True):
+    offset: Annotated[int, Meta(ge=0, le=10**9)] = 0
+    limit: Annotated[int, Meta(ge=1, le=1000)] = 100
+
+    def page(self, rows: Sequence[T], show: Callable[[T], object] = lambda row: row) -> dict[str, Any]:
+        results = [show(row) for row in rows[self.offset : self.offset + self.limit]]
+        return {"total": len(rows), "offset": self.offset, "limit": self.limit, "results": results}
+
+
+class NotFound(Exception):
+    """The message is shown to the client."""
+
+
+@dataclass(frozen=True)
+class Route:
+    """`answer` runs off the event loop, and returns anything that msgspec encodes, or a response of its own."""
+
+    path: str  # below PREFIX
+    answer: Callable[[View, Any], object]
+    query: type[Query] = Query
+
+    async def handle(self, request: web.Request) -> web.Response:
+        given = {name: value for name, value in request.query.items() if value} | dict(request.match_info)
+        try:
+            query = msgspec.convert(given, self.query, strict=False)
+        except msgspec.ValidationError as error:
+            return problem(400, f"bad parameter: {error}")
+        try:
+            return await asyncio.to_thread(self._respond, request.app[LOOKOUT].view, query)
+        except NotFound as error:
+            return problem(404, str(error))
+
+    def _respond(self, view: View, query: Query) -> web.Response:
+        answer = self.answer(view, query)
+        return answer if isinstance(answer, web.Response) else as_json(answer)
+
+
+def as_json(value: object, status: int = 200) -> web.Response:
+    return web.Response(body=msgspec.json.encode(value), status=status, content_type="application/json")
+
+
+def problem(status: int, message: str) -> web.Response:
+    return as_json({"error": message}, status)
+
+
+def once_per_view(work: Callable[[View], T]) -> Callable[[View], T]:
+    """For work that visits every feed: however many clients ask, it is done once for each view."""
+    lock = threading.Lock()
+    done: list[tuple[weakref.ref[View], T]] = []
+
+    @wraps(work)
+    def remembered(view: View) -> T:
+        with lock:
+            if not done or done[0][0]() is not view:
+                done[:] = [(weakref.ref(view), work(view))]
+            return done[0][1]
+
+    return remembered

@@ -1,0 +1,116 @@
+"""What a chapter is made of. The page, the HTML report and the CSV files all show these same blocks."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Literal, NamedTuple
+
+from msgspec import Struct
+
+Report = dict[str, Any]
+Figure = float | dict[str, float] | None  # a number, an estimate with its bounds, or nothing yet
+Colour = Literal["blue", "teal", "violet", "rose", "grey", "study"]
+
+STUDY = "Study"  # the heading of a column of published values, which follows the column it is compared with
+
+
+class Cell(Struct, omit_defaults=True):
+    """`text` is for reading, and `value` for calculating: a number at full precision, or None beside plain text."""
+
+    text: str
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+    margin: str = ""  # such as "± 1.2%"
+    feed: str = ""  # the feed that the cell names
+
+
+NOTHING = Cell("–")
+
+
+class Table(Struct, tag="table", kw_only=True):
+    id: str  # unique in the report, and the name of its CSV file
+    title: str
+    note: str = ""
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    text_columns: Sequence[int] = (0,)  # the others hold figures
+    layout: Literal["half", "wide", "tiles"] = "half"  # tiles take rows of a name, a value and a published value
+    missing: str = ""  # what to say while there are no rows; without it, an empty table is left out
+
+
+class Axis(Struct):
+    title: str
+    scale: Literal["linear", "log", "share", "date", "category"] = "linear"
+
+
+class Series(Struct, omit_defaults=True):
+    name: str
+    x: Sequence[float | str]
+    y: Sequence[float | None]
+    style: Literal["line", "dashed", "dots", "bars"] = "line"
+    colour: Colour = "blue"
+    low: Sequence[float | None] = ()  # with `high`, a band around the series
+    high: Sequence[float | None] = ()
+    labels: Sequence[str] = ()  # one for each point
+    feeds: Sequence[str] = ()  # the feed that each point stands for
+
+
+class Chart(Struct, tag="chart", kw_only=True):
+    id: str
+    title: str
+    note: str = ""
+    x: Axis
+    y: Axis
+    series: Sequence[Series]
+    layout: Literal["half", "wide"] = "half"
+    missing: str = ""  # what to say while there are no series
+
+
+Block = Table | Chart
+
+
+class Chapter(NamedTuple):
+    name: str
+    title: str
+    about: str
+    make: Callable[[Report], Iterable[Block]]
+
+    def blocks(self, report: Report) -> list[Block]:
+        return [block for block in self.make(report) if block.missing or has_data(block)]
+
+
+def has_data(block: Block) -> bool:
+    return bool(block.rows if isinstance(block, Table) else block.series)
+
+
+def number(figure: Figure, digits: int = 0) -> Cell:
+    return _cell(figure, f",.{digits}f")
+
+
+def percent(figure: Figure, digits: int = 1) -> Cell:
+    return _cell(figure, f".{digits}%")
+
+
+def feed_cell(feed: str, title: str = "") -> Cell:
+    return Cell(title or feed.removeprefix("https://").removeprefix("http://").removeprefix("www."), feed=feed)
+
+
+def curve(law: Callable[[float], float], first: float, last: float) -> tuple[list[float], list[float]]:
+    """A law's points between two positive values, evenly spaced on a logarithmic axis."""
+    xs = [first * math.pow(last / first, step / 48) for step in range(49)]
+    return xs, [law(x) for x in xs]
+
+
+def _cell(figure: Figure, form: str) -> Cell:
+    if figure is None:
+        return NOTHING
+    if not isinstance(figure, dict):
+        return Cell(format(figure, form), figure)
+    estimate, low, high = figure["estimate"], figure["low"], figure["high"]
+    if low == high:
+        margin = ""
+    elif estimate == low:
+        margin = f"to {high:{form}}"
+    else:
+        margin = f"± {(high - low) / 2:{form}}"
+    return Cell(format(estimate, form), estimate, low, high, margin)

@@ -1,0 +1,69 @@
+"""The report's tables as CSV that a spreadsheet opens without running anything."""
+
+import csv
+import io
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+
+from streams.serve.chapters import CHAPTERS
+from streams.serve.chapters.blocks import NOTHING, STUDY, Cell, Report, Table
+
+Rows = Iterable[Sequence[object]]  # the first holds the headings
+
+_FEED_KEYS = (
+    "feed", "title", "groups", "source_type", "status", "class", "items", "days", "rate", "recent_rate",
+    "gini", "poisson_gini", "burst_days", "burst_strength", "last_item",
+)  # fmt: skip
+_ALERT_KEYS = ("id", "kind", "at", "ended", "feed", "terms", "summary", "observed", "expected")
+_BYTE_ORDER_MARK = "\ufeff"  # without it Excel does not read UTF-8
+
+
+def sheets(report: Report) -> Iterator[tuple[str, Rows]]:
+    """Every feed, every alert, and each table of the chapters that has rows."""
+    yield "feeds", _listed(report["feeds"], _FEED_KEYS)
+    yield "alerts", _listed(report["alerts"], _ALERT_KEYS)
+    for chapter in CHAPTERS:
+        for block in chapter.blocks(report):
+            if isinstance(block, Table) and block.rows:
+                yield block.id, _rows(block)
+
+
+def csv_text(rows: Rows) -> str:
+    text = io.StringIO()
+    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_inert, row) for row in rows)
+    return _BYTE_ORDER_MARK + text.getvalue()
+
+
+def _inert(value: object) -> object:
+    """Text that would start a formula gets a leading apostrophe. It stays on one line, so no cell starts within it."""
+    if not isinstance(value, str):
+        return value
+    text = " ".join("".join(" " if character < " " else character for character in value).split())
+    if unicodedata.normalize("NFKC", text[:1]) in ("=", "+", "-", "@"):
+        return f"'{text}"
+    return text
+
+
+def _listed(records: list[Report], keys: Sequence[str]) -> Rows:
+    yield keys
+    for record in records:
+        yield [", ".join(value) if isinstance(value := record[key], list | tuple) else value for key in keys]
+
+
+def _rows(table: Table) -> Rows:
+    """A column of estimates is followed by their bounds."""
+    bounded = [any(cell.low is not None for cell in column) for column in zip(*table.rows, strict=True)]
+    headings = []
+    for index, name in enumerate(table.columns):
+        headings.append(f"{table.columns[index - 1]} (study)" if name == STUDY else name)
+        headings += [f"{name} (low)", f"{name} (high)"] * bounded[index]
+    yield headings
+    for row in table.rows:
+        cells = zip(row, bounded, strict=True)
+        yield [value for cell, bounds in cells for value in [_value(cell), *[cell.low, cell.high] * bounds]]
+
+
+def _value(cell: Cell) -> object:
+    if cell.value is not None or cell == NOTHING:
+        return cell.value
+    return cell.feed or cell.text

@@ -1,0 +1,122 @@
+// Shows the section that the address names, and keeps it current.
+
+import { Refused, address, changed, get, here } from "./api.js";
+import { redraw } from "./charts.js";
+import { h, update } from "./dom.js";
+import { date, secondsSince } from "./format.js";
+import { alerts } from "./sections/alerts.js";
+import { chapter } from "./sections/chapter.js";
+import { feed } from "./sections/feed.js";
+import { feeds } from "./sections/feeds.js";
+import { overview } from "./sections/overview.js";
+import { heading } from "./widgets.js";
+
+// A section has a `name`, a `title`, and `render(parameters, summary)`, which gives its elements. It may name the `tab`
+// that it stands under, and the seconds between refreshes as `every`. The server's chapters follow these.
+const SECTIONS = [overview, feeds, feed, alerts];
+const EVERY = 2;
+const LIVE = 300; // seconds by which stream time may trail the clock
+
+const $ = (selector) => document.querySelector(selector);
+let sections;
+let shown;
+let timer;
+let latest = 0;
+
+async function refresh() {
+  clearTimeout(timer);
+  const mine = ++latest;
+  const began = performance.now();
+  const { name, parameters } = here();
+  let section;
+  try {
+    sections ??= await allSections();
+    section = sections.find((candidate) => candidate.name === name);
+    const [summary, { trouble }] = await Promise.all([get("overview"), get("status")]);
+    const content = await render(section, parameters, summary);
+    if (mine !== latest) return;
+    show(section, `${name} ${parameters.feed ?? ""} ${parameters.offset ?? ""}`, content);
+    showState({ time: summary.time, trouble: trouble && `These figures may be stale: ${trouble}.` });
+  } catch (error) {
+    if (mine !== latest) return;
+    showState({ trouble: `feedpulse does not answer (${error.message}). Trying again.`, offline: true });
+  }
+  // A slow server is asked less often.
+  const pause = Math.max(1000 * (section?.every ?? EVERY), 2 * (performance.now() - began));
+  timer = setTimeout(() => document.hidden || refresh(), pause);
+}
+
+async function allSections() {
+  const chapters = (await get("chapters")).results.filter(({ name }) => !SECTIONS.some((own) => own.name === name));
+  return [...SECTIONS, ...chapters.map(chapter)];
+}
+
+async function render(section, parameters, summary) {
+  try {
+    return section ? await section.render(parameters, summary) : heading("Not found", "There is no such page.");
+  } catch (error) {
+    if (error instanceof Refused) return heading("Not found", error.message);
+    throw error;
+  }
+}
+
+function show(section, place, content) {
+  const current = section?.tab ?? section?.name;
+  const tab = ({ name, title }) => h("a", { href: address(name), "aria-current": name === current && "page" }, title);
+  update($("nav"), sections.filter((each) => each.tab === undefined).map(tab));
+  const isElsewhere = shown !== undefined && shown.section !== section;
+  if (isElsewhere) $("main").replaceChildren();
+  update($("main"), content);
+  document.title = `${$("main h1").firstChild.textContent} · feedpulse`;
+  if (shown?.place !== place) {
+    $("nav [aria-current]")?.scrollIntoView({ block: "nearest", inline: "nearest" });
+    if (shown) scrollTo(0, 0);
+  }
+  if (isElsewhere) $("main").focus({ preventScroll: true });
+  shown = { section, place };
+}
+
+function showState({ time, trouble, offline }) {
+  const isLive = time && secondsSince(time) < LIVE;
+  const state = offline ? "Offline" : isLive ? "Live" : time ? `As of ${date(time)}` : "Waiting";
+  update($("#pulse"), h("span.dot", { "data-tone": offline ? "hot" : isLive ? "good" : "quiet" }, state));
+  $("#trouble").hidden = !trouble;
+  update($("#trouble"), trouble && h("span", trouble));
+}
+
+function setTheme(theme) {
+  if (theme) document.documentElement.dataset.theme = theme;
+  redraw();
+}
+
+let typing;
+document.addEventListener("input", ({ target }) => {
+  history.replaceState(null, "", changed({ [target.name]: target.value, offset: 0 }));
+  latest++; // an answer on its way is for the former value
+  clearTimeout(typing);
+  typing = setTimeout(refresh, 150);
+});
+document.addEventListener("submit", (event) => event.preventDefault());
+document.addEventListener("keydown", (event) => {
+  const box = $("input[type=search]");
+  if (event.key === "/" && box && !event.target.matches("input, select")) {
+    event.preventDefault();
+    box.focus();
+  }
+});
+document.addEventListener("feed", ({ detail }) => (location.hash = address("feed", { feed: detail })));
+document.addEventListener("visibilitychange", () => document.hidden || refresh());
+window.addEventListener("hashchange", () => {
+  if (document.activeElement.matches("input")) document.activeElement.blur(); // so that it takes the address's value
+  refresh();
+});
+$("#skip").addEventListener("click", () => $("main").focus());
+$("#theme").addEventListener("click", () => {
+  const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  const theme = (document.documentElement.dataset.theme ?? system) === "dark" ? "light" : "dark";
+  setTheme(theme);
+  localStorage.setItem("feedpulse-theme", theme);
+});
+
+refresh();
+setTheme(localStorage.getItem("feedpulse-theme"));

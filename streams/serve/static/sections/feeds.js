@@ -1,0 +1,70 @@
+// The table of feeds. The server searches, sorts and pages it.
+
+import { changed, get } from "../api.js";
+import { h } from "../dom.js";
+import { bare, number, plural, rate } from "../format.js";
+import { badge, feedLink, heading, missing, pager, search, select, time } from "../widgets.js";
+
+const CLASSES = ["productive", "moderate", "slow"];
+const SOURCE_TYPES = ["press", "blog", "forum", "sales", "social", "misc"];
+
+const COLUMNS = [
+  { title: "Feed", sort: "title", text: true, show: name },
+  { title: "Status", sort: "status", text: true, show: (feed) => h("span", { title: feed.reason }, badge(feed.status)) },
+  { title: "Items", sort: "items", show: (feed) => number(feed.items) },
+  { title: "A day", sort: "rate", hint: "Items per observed day", show: (feed) => rate(feed.rate) },
+  { title: "Lately", sort: "recent_rate", hint: "Items a day in the last 28 days", show: (feed) => rate(feed.recent_rate) },
+  { title: "Class", text: true, show: (feed) => h("span.soft", feed.class ?? "–") },
+  { title: "Gini", sort: "gini", hint: "How unevenly items fall on days", show: (feed) => number(feed.gini, 2) },
+  { title: "Excess", sort: "excess_gini", hint: "Gini above that of a steady feed of the same rate", show: excess },
+  { title: "Last item", sort: "last_item", show: (feed) => h("span.soft", time(feed.last_item)) },
+];
+
+export const feeds = { name: "feeds", title: "Feeds", every: 5, render };
+
+async function render(parameters, summary) {
+  const page = await get("feeds", { ...parameters, limit: 50 });
+  const filters = h(
+    "form.filters",
+    { role: "search" },
+    search("Search titles, addresses and groups", parameters.q),
+    select("status", "Status", [...new Set([...Object.keys(summary.statuses), parameters.status])].filter(Boolean).sort(), parameters.status),
+    select("class", "Class", CLASSES, parameters.class),
+    select("source_type", "Type", SOURCE_TYPES, parameters.source_type),
+    summary.groups.length > 0 && select("group", "Group", summary.groups, parameters.group),
+  );
+  const matching = page.total === summary.feeds ? "" : `${number(page.total)} of `;
+  return [
+    heading("Feeds", `${matching}${plural(summary.feeds, "feed")}.`),
+    h("section.card", filters, page.total ? [table(page.results, parameters), pager(page)] : missing("No feed matches.")),
+  ];
+}
+
+function table(rows, { sort = "items", order }) {
+  const first = (key) => (key === "title" || key === "status" ? "asc" : "desc");
+  const present = order ?? first(sort);
+  const kind = (column) => (column.text ? "text" : "figure");
+  const header = (column) => {
+    const isSorted = column.sort === sort;
+    const next = isSorted ? (present === "asc" ? "desc" : "asc") : first(column.sort);
+    const href = changed({ sort: column.sort, order: next, offset: 0 });
+    return h(
+      `th.${kind(column)}`,
+      { scope: "col", title: column.hint, "aria-sort": isSorted && `${present}ending` },
+      column.sort ? h("a", { href }, column.title) : column.title,
+    );
+  };
+  const row = (feed) => h("tr", COLUMNS.map((column) => h(`td.${kind(column)}`, column.show(feed))));
+  return h("div.scroll.whole", h("table", h("thead", h("tr", COLUMNS.map(header))), h("tbody", rows.map(row))));
+}
+
+function name(feed) {
+  const below = feed.reason ?? (feed.title && bare(feed.feed));
+  return [h("span.name", feedLink(feed.feed, feed.title)), below && h("small.name", below)];
+}
+
+function excess({ gini, poisson_gini }) {
+  if (gini === null) return "–";
+  const hundredths = Math.round(100 * (gini - poisson_gini));
+  return (hundredths > 0 ? "+" : hundredths < 0 ? "−" : "") + number(Math.abs(hundredths) / 100, 2);
+}

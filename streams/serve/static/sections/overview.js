@@ -1,0 +1,123 @@
+// What is happening now.
+
+import { address, get } from "../api.js";
+import { h } from "../dom.js";
+import { capital, date, margin, number, percent, plural } from "../format.js";
+import { alertList, card, chart, choices, facts, heading, headlines, missing, tiles, tone } from "../widgets.js";
+
+const BROKEN = ["failing", "blocked", "gone", "unreadable"];
+
+export const overview = { name: "", title: "Overview", render };
+
+async function render({ span = "hours" }, summary) {
+  const [alerts, trends, terms] = await Promise.all([
+    get("alerts", { not_kind: "trend", sort: "open", limit: 6 }),
+    get("alerts", { kind: "trend", sort: "open", limit: 3 }),
+    get("terms", { limit: 18 }),
+  ]);
+  const latest = summary.latest.length > 0 && card({ title: "Latest items" }, headlines(summary.latest, { withFeed: true }));
+  return [
+    heading("Overview", situation(summary)),
+    h(
+      "div.stack",
+      figures(summary),
+      h(
+        "div.columns",
+        h("div.stack", volume(summary, span === "days" ? "days" : "hours"), alertsCard(alerts), alerts.total < 4 && latest),
+        h("div.stack", trendsCard(trends), waiting(summary), classes(summary), topTerms(terms), alerts.total >= 4 && latest),
+      ),
+    ),
+  ];
+}
+
+function count(statuses, names) {
+  return names.reduce((sum, name) => sum + (statuses[name] ?? 0), 0);
+}
+
+/** Such as "2 feeds bursting, 1 story trending." */
+function situation({ feeds, statuses, open_alerts }) {
+  if (!feeds) return "Waiting for the first feed. Add one with “feedpulse feeds add ADDRESS”; this page updates itself.";
+  const stories = open_alerts.trend ?? 0;
+  const states = Object.entries({ bursting: ["bursting"], silent: ["silent"], broken: BROKEN, unobserved: ["unobserved"] })
+    .filter(([, names]) => count(statuses, names))
+    .map(([state, names]) => `${plural(count(statuses, names), "feed")} ${state}`);
+  if (stories) states.push(`${stories} ${stories === 1 ? "story" : "stories"} trending`);
+  return states.length ? `${states.join(", ")}.` : "All quiet: no feed is bursting, silent or broken.";
+}
+
+function figures({ items, since, feeds, statuses, open_alerts, terms, heaps_beta, hours }) {
+  const broken = count(statuses, BROKEN);
+  const open = Object.entries(open_alerts);
+  const today = hours.slice(-24).reduce((sum, hour) => sum + hour.items, 0);
+  const brokenLink = h("a", { href: address("feeds", { sort: "status" }) }, `${number(broken)} cannot be fetched`);
+  return tiles([
+    ["Items", number(items), since && `${number(today)} in the last 24 hours`],
+    ["Feeds", number(feeds), broken ? brokenLink : since && `since ${date(since)}`],
+    [
+      "Open alerts",
+      number(open.reduce((sum, [, alerts]) => sum + alerts, 0)),
+      open.map(([kind, alerts]) => `${number(alerts)} ${kind}`).join(", ") || "nothing unusual",
+    ],
+    [
+      "Vocabulary",
+      [number(terms.estimate), " ", h("small", margin(terms))],
+      heaps_beta === null ? "terms" : `terms, growing with β = ${number(heaps_beta, 2)}`,
+    ],
+  ]);
+}
+
+function volume(summary, span) {
+  const rows = summary[span];
+  const title = span === "days" ? "Items a day" : "Items an hour";
+  const series = [{ name: "All feeds", x: rows.map((row) => row.time.slice(0, 16)), y: rows.map((row) => row.items), style: "bars" }];
+  return card(
+    { title, layout: "short", action: choices("span", span, { hours: "72 hours", days: "90 days" }) },
+    rows.some((row) => row.items)
+      ? chart({ id: "volume", title, x: { title: "", scale: "date" }, y: { title: "Items", scale: "linear" }, series })
+      : missing("No items in this time."),
+  );
+}
+
+function alertsCard({ total, results }) {
+  const action = total > 0 && h("a.action", { href: address("alerts") }, "All alerts");
+  return card(
+    { title: "Alerts", action },
+    total ? alertList(results, { evidence: 3 }) : missing("None yet. A feed that bursts, falls silent or breaks shows here."),
+  );
+}
+
+function trendsCard({ total, results }) {
+  const action = total > 0 && h("a.action", { href: address("alerts", { kind: "trend" }) }, "All stories");
+  return card(
+    { title: "Trending stories", action },
+    total ? alertList(results, { evidence: 2 }) : missing("None yet. A story trends when several sites take it up at once."),
+  );
+}
+
+function waiting(summary) {
+  const rows = summary.waiting.map(({ figure, needs }) => [figure, needs]);
+  return rows.length > 0 && card({ title: "Still needs more data" }, facts(rows));
+}
+
+function classes(summary) {
+  const rows = summary.classes.filter((row) => row.feeds);
+  const part = (row, key) =>
+    h("i", { "data-tone": tone(row.class), style: `flex-grow: ${100 * row[key]}`, title: `${row.class}: ${percent(row[key])}` });
+  const link = (row) =>
+    h("a.dot", { "data-tone": tone(row.class), href: address("feeds", { class: row.class }) }, `${capital(row.class)} ${number(row.feeds)}`);
+  const bar = (name, key) => [h("span", name), h("div", rows.map((row) => part(row, key)))];
+  return (
+    rows.length > 0 &&
+    card(
+      { title: "Activity classes", action: h("a.action", { href: address("activity") }, "Activity") },
+      h("div.shares", bar("Feeds", "feed_share"), bar("Items", "item_share"), h("p", rows.map(link))),
+    )
+  );
+}
+
+function topTerms({ results }) {
+  const chip = ({ term, count }) =>
+    h("a", { href: address("vocabulary", { q: term }) }, term, " ", h("small", number(count.estimate)));
+  const action = h("a.action", { href: address("vocabulary") }, "Vocabulary");
+  return results.length > 0 && card({ title: "Most used terms", action }, h("div.chips", results.map(chip)));
+}
