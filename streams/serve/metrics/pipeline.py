@@ -1,0 +1,69 @@
+"""How the system itself is doing: polls, delay, lag and checkpoints."""
+
+from collections.abc import Callable, Iterator
+from itertools import accumulate
+from typing import get_args
+
+from streams.analysis.position import DELAY_BUCKETS, Position
+from streams.records import Outcome
+from streams.serve.metrics.family import Family, Row
+from streams.serve.metrics.sources import Running
+
+
+def _of_partitions(name: str, about: str, read: Callable[[Position], float | None]) -> Family[Running]:
+    return Family(name, about, lambda running: enumerate(map(read, running.positions)), ("partition",))
+
+
+def _polls(running: Running) -> Iterator[Row]:
+    return ((name, sum(each.polls.get(name, 0) for each in running.positions)) for name in get_args(Outcome))
+
+
+def _delays(running: Running) -> Iterator[Row]:
+    counts = map(sum, zip(*(position.delays for position in running.positions), strict=True))
+    yield from zip([*map(float, DELAY_BUCKETS), "+Inf"], accumulate(counts), strict=True)
+    yield "sum", sum(position.delay_seconds for position in running.positions)
+
+
+def _lag(running: Running) -> Iterator[Row]:
+    if ends := running.lookout.vitals.ends:
+        for index, (position, end) in enumerate(zip(running.positions, ends.offsets, strict=False)):
+            yield index, max(0, end - position.offset)
+
+
+def _workers(running: Running) -> int | None:
+    return len(running.lookout.vitals.workers) if running.lookout.clustered else None
+
+
+def _unowned(running: Running) -> int | None:
+    return len(running.lookout.vitals.unowned(len(running.positions))) if running.lookout.clustered else None
+
+
+FAMILIES: tuple[Family[Running], ...] = (
+    Family("polls_total", "Fetches, by outcome.", _polls, ("outcome",)),
+    Family(
+        "missed_polls_total",
+        "Fetches whose document shared no item with the one before, so that items may have been missed.",
+        lambda running: sum(position.missed_polls for position in running.positions),
+    ),
+    Family("item_delay_seconds", "Time from an item's publication to its fetch.", _delays, ("le",)),
+    Family(
+        "stream_time_seconds",
+        "The time up to which every partition has been read.",
+        lambda running: min(position.watermark for position in running.positions) or None,
+    ),
+    Family("partition_lag_messages", "Messages in Kafka beyond the stored offset.", _lag, ("partition",)),
+    _of_partitions(
+        "checkpoint_timestamp_seconds", "When the latest checkpoint was written.", lambda at: at.checkpoint_at or None
+    ),
+    _of_partitions("checkpoint_bytes", "Size of the latest checkpoint.", lambda position: position.checkpoint_bytes),
+    Family(
+        "rejected_total",
+        "Kafka messages that could not be read, by topic.",
+        lambda running: running.lookout.vitals.rejects.items(),
+        ("source",),
+    ),
+    Family("workers", "A cluster's live workers.", _workers),
+    Family("unowned_partitions", "A cluster's partitions that no worker is reading.", _unowned),
+    Family("store_up", "1 if the store answers. At 0 the other metrics are the last ones read.", lambda r: r.store_up),
+    Family("read_timestamp_seconds", "When the figures were read from the store.", lambda r: r.lookout.read_at),
+)
