@@ -23,6 +23,7 @@ from streams.feeds.polling.headers import retry_after
 
 TIMEOUT = 15  # seconds
 LONGEST_TEXT = 30_000
+_TITLE_MARKUP = 20  # characters, for a service that has no place for a title but the body
 _ABOUT_THE_MESSAGE = (400, 413, 422)
 
 
@@ -96,6 +97,7 @@ class Notifier:
             service.overflow_mode = apprise.OverflowMode.TRUNCATE
         self.name = _name(address.partition(":")[0].lower(), address)
         self._limit = min(service.body_maxlen, LONGEST_TEXT)
+        self._format = service.resolve_format("text")
         self._apprise = apprise.Apprise(service, asset=asset)
         self._thread = ThreadPoolExecutor(1, self.name)  # its own, so that a receiver that hangs holds up no other
 
@@ -106,13 +108,22 @@ class Notifier:
         statuses = set(map(wording.status_of, alerts))
         tone = "warning" if "firing" in statuses else "success" if statuses == {"resolved"} else "info"
         title = wording.title(alerts, digest=digest)
-        # A service with no place for a title puts it in the body.
-        body = wording.body(alerts, digest=digest, limit=self._limit - len(title) - 2)
+        body = self._body(alerts, digest, self._limit - len(title) - _TITLE_MARKUP)
         # Told that this is text, Apprise escapes it for each service that reads HTML or Markdown.
         result = self._apprise.notify(body, title, tone, body_format="text")
         if not result:
             status = re.search(r"error=(\d{3})\b", " ".join(entry.message for entry in result.logs()))
             raise Undelivered(f"HTTP {status[1]}" if status else "the service could not be reached, or refused")
+
+    def _body(self, alerts: Sequence[Alert], digest: bool, room: int) -> str:
+        """As much as fits once it is escaped. Apprise would cut the rest off without a word."""
+        from apprise.conversion import convert_between
+
+        for tenths in range(10, 0, -1):
+            body = wording.body(alerts, digest=digest, limit=room * tenths // 10)
+            if len(convert_between("text", self._format, body)) <= room:  # type: ignore[no-untyped-call]
+                break
+        return body
 
 
 def _name(kind: str, address: str) -> str:

@@ -64,14 +64,14 @@ class Outbox:
             )
         self._keys = sorted([*self._keys, *entries])
         # The oldest go, but a flood of matches must not push out the rare alerts.
-        excess = sorted(self._keys, key=lambda key: not key.endswith("-match"))[:-CAPACITY]
+        excess = sorted(self._keys, key=lambda key: not _is_match(key))[:-CAPACITY]
         self._tally.dropped += self._remove(excess)
         return self._changes(entries | dict.fromkeys(excess))
 
     def due(self, now: int, at_most: int = DIGEST_SIZE) -> Message | None:
-        """What to send next: alerts that leave at once, or else a digest."""
+        """What to send next: alerts that leave at once, matches last, or else a digest."""
         due = self._keys[: bisect_left(self._keys, f"{now + 1:011}")]
-        at_once = [key for key in due if key.split("-")[1] == "0"]
+        at_once = sorted((key for key in due if key.split("-")[1] == "0"), key=_is_match)
         if not (keys := (at_once[:MESSAGE_SIZE] or due)[:at_most]):
             return None
         stored = self._store.get(self._table, keys)
@@ -115,6 +115,10 @@ def open_outboxes(store: Store, names: Iterable[str], now: int) -> tuple[dict[st
             changes[CHANNELS][name] = None
             changes[_table(name)] = dict.fromkeys(store.keys(_table(name)))
     return {name: Outbox(store, name, tallies[name]) for name in named}, changes
+
+
+def _is_match(key: str) -> bool:
+    return key.endswith("-match")
 
 
 def _next_digest(now: int, period: int) -> int:

@@ -10,6 +10,14 @@ groups:
           summary: Prometheus cannot scrape feedpulse
           runbook: docs/runbook.md#exporterabsent
 
+      - alert: StoreDown
+        expr: feedpulse_store_up == 0
+        for: 2m
+        labels: {severity: critical, scope: pipeline}
+        annotations:
+          summary: The exporter cannot read the state, so its figures are old
+          runbook: docs/runbook.md#storedown
+
       # Producers tick every few seconds even when no feed is due. During a replay stream time is old, but it moves.
       - alert: PipelineStalled
         expr: changes(feedpulse_stream_time_seconds[5m]) == 0 and time() - feedpulse_stream_time_seconds > 300
@@ -42,6 +50,14 @@ groups:
         annotations:
           summary: "Messages on the {{ $labels.source }} topic cannot be read"
           runbook: docs/runbook.md#messagesrejected
+
+      - alert: AlertingFeedsHidden
+        expr: feedpulse_unexported_alerting_feeds > 0
+        for: 30m
+        labels: {severity: warning, scope: health}
+        annotations:
+          summary: "Feeds in trouble that no rule can see: {{ $value }}"
+          runbook: docs/runbook.md#alertingfeedshidden
 
       # Alerts saved for a digest are not overdue until the digest is.
       - alert: AlertsUndeliverable

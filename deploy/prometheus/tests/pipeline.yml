@@ -50,6 +50,20 @@ tests:
           - {labels: '{alertname="PipelineStalled"}', value: 1}
           - {labels: '{alertname="CheckpointStale", partition="1"}', value: 1}
 
+  - name: a store that stays down, and more feeds in trouble than are exported
+    interval: 1m
+    input_series:
+      - {series: 'up{job="feedpulse"}', values: 1x40}
+      - {series: feedpulse_store_up, values: 1x9 0 1x19 0x10}
+      - {series: feedpulse_unexported_alerting_feeds, values: 12x40}
+    promql_expr_test:
+      - {eval_time: 29m, expr: 'count_over_time(ALERTS{alertstate="firing"}[1h])'}
+      - eval_time: 35m
+        expr: count by (alertname) (ALERTS{alertstate="firing"})
+        exp_samples:
+          - {labels: '{alertname="StoreDown"}', value: 1}
+          - {labels: '{alertname="AlertingFeedsHidden"}', value: 1}
+
   - name: a backlog that grows
     interval: 1m
     input_series:

@@ -1,0 +1,56 @@
+"""Alerts for tests, and a courier's desk worked by hand."""
+
+from contextlib import closing
+
+from msgspec.structs import replace
+
+from streams.analysis.alert import Alert, Headline
+from streams.delivery.desk import Desk
+from streams.delivery.outbox import DIGEST_SIZE
+from streams.delivery.settings import Delivery
+from streams.store.sqlite import SqliteStore
+from streams.store.state import alert_changes
+
+MONDAY = 1_709_510_400  # 2024-03-04T00:00:00Z
+FEED = "https://news.test/feed"
+
+
+def alert(number=0, kind="burst", **fields):
+    at = MONDAY + number
+    usual = {"at": at, "feed": FEED, "summary": "30 items in 5 minutes", "observed": 30, "expected": 0.5}
+    headlines = (Headline(f"Headline {number}", f"https://news.test/{number}", FEED, at),)
+    return Alert(id=f"{kind}-{number}", kind=kind, **{**usual, "headlines": headlines, **fields})
+
+
+def ended(opened, after=3600):
+    return replace(opened, ended=opened.at + after)
+
+
+def raise_alerts(store, *alerts):
+    """As a checkpoint does."""
+    store.write(alert_changes(alerts))
+
+
+def quick_store(folder):
+    """Without waiting for the disk."""
+    store = SqliteStore(folder)
+    store._db.execute("PRAGMA synchronous = OFF")
+    return closing(store)
+
+
+def open_desk(store, now=MONDAY, channels=("only",), **settings):
+    return Desk(store, Delivery(**settings), channels, now)
+
+
+def deliver(desk, now=MONDAY, channel="only"):
+    """The messages that leave at this moment."""
+    desk.sort(now)
+    messages = []
+    while message := desk.due(channel, now, DIGEST_SIZE):
+        desk.sent(channel, message)
+        messages.append(message)
+    return messages
+
+
+def told(desk, now=MONDAY, channel="only"):
+    return [each for message in deliver(desk, now, channel) for each in message.alerts]
