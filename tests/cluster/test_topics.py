@@ -1,8 +1,12 @@
 """What other programs send to a namespace and read from it."""
 
+import asyncio
 import base64
 import json
+import subprocess
 import time
+
+from kafka.partitioner import murmur2
 
 from streams.analysis.alert import Alert, Headline
 from streams.analysis.digest import Arrival
@@ -10,6 +14,8 @@ from streams.analysis.pane import Source
 from streams.archives.ingest import read_message
 from streams.records import Item
 from streams.runtime.cluster.messages import alert_message, item_messages
+from streams.runtime.cluster.publisher import publishing
+from tests.support.needs import program
 
 ROW = {
     "feed": "https://example.org/feed",
@@ -88,3 +94,18 @@ def test_an_alert_message_has_readable_times():
     }
     assert key == b"burst-1"
     assert json.loads(value).items() >= expected.items()
+
+
+def test_a_key_goes_to_the_partition_that_kafkas_own_clients_choose(cluster):
+    keys = [f"feed {n}".encode() for n in range(40)]
+
+    async def publish(broker):
+        async with publishing(broker) as publisher:
+            await publisher.publish(broker.items, [(key, b"x" * 100_000) for key in keys])
+
+    with cluster.broker() as broker:
+        broker.create_missing(4)
+        asyncio.run(publish(broker))
+    reading = [program("kcat"), "-b", cluster.kafka.address, "-C", "-t", broker.items, "-e", "-q", "-f", r"%p %k\n"]
+    expected = [b"%d %b" % ((murmur2(key) & 0x7FFFFFFF) % 4, key) for key in keys]
+    assert sorted(subprocess.check_output(reading).splitlines()) == sorted(expected)

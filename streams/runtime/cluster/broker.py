@@ -177,7 +177,7 @@ class Broker:
             ) from error
         except ssl.SSLError as error:
             raise Refusal(f"TLS with Kafka at {self.address} failed ({error}): check the files in [kafka]") from error
-        except (errors.KafkaTimeoutError, errors.KafkaConnectionError, OSError) as error:
+        except (errors.KafkaTimeoutError, errors.KafkaConnectionError, errors.NodeNotReadyError, OSError) as error:
             raise BrokerTrouble(
                 f"cannot reach Kafka at {self.address}: check that it runs, and the TLS and SASL settings in [kafka]"
             ) from error

@@ -2,9 +2,11 @@
 
 from collections import deque
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from kafka import KafkaProducer
+from kafka.errors import KafkaTimeoutError
 
 from streams.analysis.routing import split
 from streams.records import Batch
@@ -16,28 +18,15 @@ DELIVERY_SECONDS = 120
 
 
 class Producer:
-    """Each partition gets its messages in order and, however often they are retried, once."""
+    """Each partition gets its messages in order and once. A failure drops all that is unsent, so it leaves no hole."""
 
     def __init__(self, broker: Broker, partitions: int) -> None:
         self._broker = broker
         self._partitions = partitions
         self._room = broker.room(broker.polls)
+        self._client: Any = None  # made when needed, and anew after a failure
         self._unconfirmed: deque[tuple[Any, int]] = deque()
         self._unconfirmed_bytes = 0
-        with broker.translated():
-            self._producer = KafkaProducer(
-                **broker.client_options(),
-                acks="all",
-                enable_idempotence=True,
-                # With more, a restarted broker can take a later batch before the retry of an earlier one.
-                max_in_flight_requests_per_connection=1,
-                compression_type="lz4",
-                batch_size=min(wire.USUAL_BYTES, self._room),
-                max_request_size=LARGEST_MESSAGE,
-                request_timeout_ms=PATIENCE * 1000,
-                delivery_timeout_ms=DELIVERY_SECONDS * 1000,
-                allow_auto_create_topics=False,
-            )
 
     def send(self, batch: Batch) -> None:
         """Returns once the batch is durable."""
@@ -54,24 +43,50 @@ class Producer:
 
     def post(self, partition: int, message: bytes) -> None:
         """Start sending, and wait only if much is under way."""
-        with self._broker.translated():
-            receipt = self._producer.send(self._broker.polls, message, partition=partition)
+        with self._closed_on_failure():
+            self._client = self._client or self._connect()
+            receipt = self._client.send(self._broker.polls, message, partition=partition)
         self._unconfirmed.append((receipt, len(message)))
         self._unconfirmed_bytes += len(message)
         self.confirm(IN_FLIGHT_BYTES)
 
     def confirm(self, leaving: int = 0) -> None:
         """Wait until all that was posted is durable, but for so many bytes."""
-        try:
-            with self._broker.translated():
-                while self._unconfirmed and (self._unconfirmed_bytes > leaving or self._unconfirmed[0][0].is_done):
-                    receipt, size = self._unconfirmed.popleft()
-                    self._unconfirmed_bytes -= size
-                    receipt.get(timeout=DELIVERY_SECONDS + PATIENCE)
-        except BaseException:
-            self._unconfirmed.clear()
-            self._unconfirmed_bytes = 0
-            raise
+        with self._closed_on_failure():
+            while self._unconfirmed and (self._unconfirmed_bytes > leaving or self._unconfirmed[0][0].is_done):
+                receipt, size = self._unconfirmed.popleft()
+                self._unconfirmed_bytes -= size
+                receipt.get(timeout=DELIVERY_SECONDS)
 
     def close(self) -> None:
-        self._producer.close(timeout=0)
+        client, self._client = self._client, None
+        self._unconfirmed, self._unconfirmed_bytes = deque(), 0
+        if client:
+            try:
+                client.close(timeout=0)
+            except KafkaTimeoutError:  # with messages unsent it gives up on closing, and would go on sending them
+                client._sender.force_close()
+
+    def _connect(self) -> KafkaProducer:
+        return KafkaProducer(
+            **self._broker.client_options(),
+            acks="all",
+            enable_idempotence=True,
+            max_in_flight_requests_per_connection=1,
+            compression_type="lz4",
+            batch_size=min(wire.USUAL_BYTES, self._room),
+            max_request_size=LARGEST_MESSAGE,
+            request_timeout_ms=PATIENCE * 1000,
+            # Longer than we wait: the client would give up on one message and still send the next.
+            delivery_timeout_ms=100 * DELIVERY_SECONDS * 1000,
+            allow_auto_create_topics=False,
+        )
+
+    @contextmanager
+    def _closed_on_failure(self) -> Iterator[None]:
+        try:
+            with self._broker.translated():
+                yield
+        except Exception:
+            self.close()
+            raise

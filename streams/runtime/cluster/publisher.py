@@ -1,6 +1,7 @@
 """Sending many small messages to a topic.
 
 This is aiokafka's batch interface, because kafka-python spends about as long on a message as the core does on an item.
+Nothing is compressed, so that any client can read the topics.
 """
 
 import asyncio
@@ -47,7 +48,6 @@ async def publishing(broker: Broker) -> AsyncIterator[Publisher]:
     producer = AIOKafkaProducer(
         **broker.options,
         acks="all",
-        compression_type="lz4",
         max_batch_size=BATCH_BYTES,
         max_request_size=LARGEST_MESSAGE,
         request_timeout_ms=PATIENCE * 1000,
