@@ -1,0 +1,93 @@
+import random
+
+import msgspec
+
+from streams.analysis.digest import Arrival, digest
+from streams.analysis.links import Links
+from streams.analysis.options import Options
+from streams.analysis.pane import Source
+from streams.records import Item
+from streams.times import WEEK, week_name
+
+MONDAY = 1_704_067_200
+
+
+def step(posts, week=0):
+    """Each post is its feed, its link, and what it cites."""
+    arrivals = [
+        Arrival(
+            Source(feed, "", ""),
+            [Item(link=link, description="".join(f'<a href="{address}">x</a>' for address in cited))],
+            [MONDAY + week * WEEK],
+        )
+        for feed, link, *cited in posts
+    ]
+    return digest(arrivals).in_order()
+
+
+def post(site, *cited):
+    return f"https://{site}.example/feed", f"https://www.{site}.example/1", *(f"https://{to}.example/" for to in cited)
+
+
+def reported(*weeks, **options):
+    links = Links(Options(), **options)
+    for week, posts in enumerate(weeks):
+        links.fold(step(posts, week))
+        links.end_week(week_name(MONDAY + week * WEEK), complete=True)
+    return links.report()["links"]
+
+
+def test_many_citing_domains_outrank_one_that_repeats_itself():
+    report = reported([post("a", "footer", "a")] * 9 + [post("a", "scoop"), post("b", "scoop", "www.scoop")])
+    assert report["domains"] == [
+        {"domain": "scoop.example", "citing_domains": 2, "citations": 2},
+        {"domain": "footer.example", "citing_domains": 1, "citations": 9},
+    ]
+    assert report["addresses"][0] == {"address": "https://scoop.example/", "citing_domains": 2, "citations": 2}
+    assert report["pruned"] == {"arcs": 0, "addresses": 0}
+
+
+def test_an_aggregator_cites_what_it_relays():
+    story, talk = "https://story.example/1", "https://forum.example/talk"
+    report = reported([("https://forum.example/feed", story, story, talk)])
+    assert [row["domain"] for row in report["domains"]] == ["story.example"]
+
+
+def test_a_feed_host_does_not_speak_for_its_customers():
+    story = "https://story.example/1"
+    report = reported([("https://feeds.feedburner.com/story", story, story, "https://b.example/")])
+    assert [row["domain"] for row in report["domains"]] == ["b.example"]
+
+
+def test_risers_and_footrule():
+    report = reported([post("a", "x", "y"), post("b", "x")], [post("a", "x", "y"), post("b", "y"), post("c", "y")])
+    assert [week["footrule"] for week in report["weeks"]] == [None, 2]
+    [riser] = report["risers"]
+    assert (riser["domain"], riser["rank_before"], riser["rank"], riser["week"]) == ("y.example", 2, 1, "2024-W02")
+
+
+def test_pruning_is_bounded_told_and_unaffected_by_restarts():
+    chance = random.Random(1)
+    straight, restarted = Links(Options(), capacity=40), Links(Options(), capacity=40)
+    for index in range(12):
+        pane = step([post(f"s{n % 4}", "hub", f"t{chance.randrange(5000)}") for n in range(60)], index // 3)
+        for links in (straight, restarted):
+            links.fold(pane)
+            if index % 3 == 2:
+                links.end_week(week_name(MONDAY + index // 3 * WEEK), complete=True)
+        restarted = Links(Options(), restarted.to_bytes(), capacity=40)
+        assert msgspec.json.encode(restarted.report()) == msgspec.json.encode(straight.report())
+    report = straight.report()["links"]
+    assert report["domain_graph"]["arcs"] <= 40
+    assert min(*report["pruned"].values(), report["weeks"][0]["pruned"]) > 0
+    assert report["domains"][0] == {"domain": "hub.example", "citing_domains": 4, "citations": 720}
+
+
+def test_an_exact_summary_never_prunes():
+    report = reported([post("a", f"t{n}") for n in range(30)], exact=True, capacity=8)
+    assert report["domain_graph"]["arcs"] == 30
+
+
+def test_nothing_yet():
+    report = reported()
+    assert (report["domain_graph"]["nodes"], report["weeks"], report["risers"]) == (0, [], [])
