@@ -25,7 +25,7 @@ class Receiver:
     """Serves from entry until exit. Set `status` to a number, or to a function from a `Post` to one."""
 
     def __init__(self, port=0, status=200):
-        self.status, self.headers, self.reply = status, {}, b"ok"
+        self.status, self.headers = status, {}
         self.posts = []
         self._server = ThreadingHTTPServer(("127.0.0.1", port), _Handler)
         self._server.owner = self
@@ -57,10 +57,10 @@ class _Handler(BaseHTTPRequestHandler):
         post.status = owner.status(post) if callable(owner.status) else owner.status
         with contextlib.suppress(ConnectionError):
             self.send_response(post.status)
-            for name, value in {"Content-Length": len(owner.reply), **owner.headers}.items():
+            for name, value in {"Content-Length": 2, **owner.headers}.items():
                 self.send_header(name, value)
             self.end_headers()
-            self.wfile.write(owner.reply)
+            self.wfile.write(b"ok")
 
     def log_message(self, *arguments):
         pass
