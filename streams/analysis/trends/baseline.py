@@ -1,5 +1,6 @@
 """Each key's usual share of titles: a count-min sketch that fades by the day."""
 
+import math
 import zlib
 
 import numpy as np
@@ -11,6 +12,7 @@ from streams.analysis.trends.titles import Titles
 _BITS = 17
 _FADING = 0.95  # a day's weight halves in two weeks
 _UNSEEN = 1  # mention granted to every key, since one that has not occurred yet is not impossible
+_MARGIN, _DOUBT = 5.0, 16.0
 _WARM_UP_DAYS = 4  # the first is seldom whole
 _WARM_UP_TITLES = 30
 
@@ -34,7 +36,7 @@ class Baseline:
     def __init__(self, stored: StoredBaseline | None = None) -> None:
         self._totals = stored.totals if stored else Totals()
         self._past = np.zeros((2, 1 << _BITS), "<f4")
-        self._today = np.zeros((2, 1 << _BITS), "<i4")
+        self._today = np.zeros((2, 1 << _BITS), "<f4")  # whole numbers, so the order of adding is of no account
         if stored:
             for table, packed in ((self._past, stored.past), (self._today, stored.today)):
                 table[:] = np.frombuffer(zlib.decompress(packed), table.dtype).reshape(table.shape)
@@ -44,19 +46,20 @@ class Baseline:
     def is_ready(self) -> bool:
         return self._totals.days >= _WARM_UP_DAYS and self._totals.titles >= _WARM_UP_TITLES
 
-    @property
-    def titles_a_day(self) -> float:
-        return self._totals.titles / self._totals.weight
+    def least_score(self) -> float:
+        """A score that chance does not reach. Every title is a try, and a young baseline has flukes of its own."""
+        totals = self._totals
+        return math.log(totals.titles / totals.weight) + _MARGIN + _DOUBT / totals.weight
 
     def add(self, titles: Titles) -> None:
         self._totals.titles_today += len(titles)
         for row, cells in zip(self._today, _cells(titles.distinct_keys()), strict=True):
-            np.add.at(row, cells, np.int32(1))
+            np.add.at(row, cells, np.float32(1))
 
     def end_day(self) -> None:
         totals = self._totals
         self._past *= np.float32(_FADING)
-        self._past += self._today.astype(np.float32)
+        self._past += self._today
         self._today[:] = 0
         self._packed_past = None
         self._totals = Totals(

@@ -8,18 +8,20 @@ from numpy.typing import NDArray
 
 from streams.analysis.trends.baseline import Baseline
 from streams.analysis.trends.titles import Titles
+from streams.arrays import spans
 from streams.times import DAY, HOUR
 
-FEWEST_SOURCES = 3
+_FEWEST_SOURCES = 3
 _LEAST_JUMP = 3  # times the expected count
+_EVERYDAY = 3  # taken off the score of a word that is in most windows anyway: nearly all flukes are such words
 _MOST_EACH = 3  # titles a source, on average, that add to a surge's weight
 
 # The window is six hours long. A thin stream stretches it, up to a day, and a torrent shortens it.
 _USUAL_SPAN, _LONGEST_SPAN = 6 * HOUR, DAY
 _FEWEST_TITLES, _MOST_TITLES = 200, 5000
-MOST_NEW_TITLES = 30_000  # with the window, they can be numbered in 16 bits
 
-_TITLE, _KEY = np.uint64(0xFFFF), np.uint64(0xFFFF_FFFF << 32)
+_KEY_SHIFT = np.uint64(32)
+_KEY, _TITLE = np.uint64(0xFFFF_FFFF << 32), np.uint64(0xFFFF_FFFF)
 
 
 class Surge(NamedTuple):
@@ -39,8 +41,8 @@ def score(sources: Any, titles: Any, expected: Any) -> Any:
     The count lies between sources and titles: a source that writes again says something, but less than a new one.
     """
     count = np.sqrt(sources * np.minimum(titles, _MOST_EACH * sources))
-    is_surge = (sources >= FEWEST_SOURCES) & (count >= _LEAST_JUMP * expected)
-    return is_surge * (count * np.log(count / expected) - count + expected)
+    is_surge = (sources >= _FEWEST_SOURCES) & (count >= _LEAST_JUMP * expected)
+    return is_surge * (count * np.log(count / expected) - count + expected - _EVERYDAY * np.minimum(expected, 1))
 
 
 class Coverage:
@@ -53,7 +55,6 @@ class Coverage:
         self._first_new = len(window)
         self._starts = _window_starts(np.ascontiguousarray(self.titles.rows["time"]))
         self._mark_repeats()
-        self._originals = np.concatenate([[0], np.cumsum(~self.titles.rows["repeat"])])
 
     def last_window(self) -> Titles:
         return self.titles[int(self._starts[-1]) :]
@@ -63,20 +64,30 @@ class Coverage:
 
     def surges(self, baseline: Baseline, bar: float) -> Iterator[Surge]:
         """Those of the new titles that reach a score, in order of title and then strongest first."""
-        mentions, observed = self._count_sources()
-        self.mentioning = (mentions & _TITLE).astype(np.intp)
-        places = np.flatnonzero((observed >= FEWEST_SOURCES) & (self.mentioning >= self._first_new))
-        titles, observed = self.mentioning[places], observed[places]
-        keys = (mentions[places] >> np.uint64(32)).astype(np.uint32)
-        expected = baseline.shares(keys) * (self._originals[1:] - self._originals[self._starts])[titles]
-        firsts = np.searchsorted(mentions, mentions[places] & _KEY | self._starts[titles].astype(np.uint64))
-        scores = score(observed, places + 1 - firsts, expected)
+        mentions = self._mentions()
+        keys, titles = (mentions >> _KEY_SHIFT).astype(np.uint32), (mentions & _TITLE).view(np.int64)
+        self.mentioning = titles
+        window_begins = mentions & _KEY | self._starts.astype(np.uint64)[titles]
+        reach = _FEWEST_SOURCES - 1
+        places = reach + np.flatnonzero(
+            (mentions[:-reach] >= window_begins[reach:]) & (titles[reach:] >= self._first_new)
+        )
+        firsts = np.searchsorted(mentions, window_begins[places])
+        counts = places + 1 - firsts
+        expected = baseline.shares(keys[places]) * self._sizes()[titles[places]]
+
+        # Sources are dear to count, so first drop what would fall short even if each title had its own.
+        hopeful = np.flatnonzero(counts >= _LEAST_JUMP * expected)
+        hopeful = hopeful[score(counts[hopeful], counts[hopeful], expected[hopeful]) >= bar]
+        places, firsts, counts, expected = places[hopeful], firsts[hopeful], counts[hopeful], expected[hopeful]
+        scores = score(self._count_sources(mentions, firsts, places), counts, expected)
+
         high = np.flatnonzero(scores >= bar)
-        high = high[np.lexsort((-scores[high], titles[high]))]
-        titles, places, firsts = titles[high], places[high], firsts[high]
-        columns = titles, self.titles.rows["time"][titles], keys[high], scores[high], expected[high]
-        spans = map(slice, firsts.tolist(), (places + 1).tolist())
-        return map(Surge, *(column.tolist() for column in columns), spans)
+        high = high[np.lexsort((-scores[high], titles[places[high]]))]
+        places = places[high]
+        columns = titles[places], self.titles.rows["time"][titles[places]], keys[places], scores[high], expected[high]
+        stretches = map(slice, firsts[high].tolist(), (places + 1).tolist())
+        return map(Surge, *(column.tolist() for column in columns), stretches)
 
     def _mark_repeats(self) -> None:
         rows = self.titles.rows
@@ -86,23 +97,39 @@ class Coverage:
         earlier, later = order[alike], order[alike + 1]
         rows["repeat"][later[(later >= self._first_new) & (earlier >= self._starts[later])]] = True
 
-    def _count_sources(self) -> tuple[NDArray[np.uint64], NDArray[np.intp]]:
-        """The mentions, as key and title, sorted; and for each the number of sources that then have its key."""
-        numbers = np.arange(len(self.titles), dtype=np.uint64)
-        sources = np.unique(self.sources, return_inverse=True)[1].astype(np.uint64)
-        packed = self.titles.keys.astype(np.uint64) << np.uint64(32)
-        packed |= self.titles.for_each_key(sources << np.uint64(16) | numbers)
-        packed = packed[self.titles.for_each_key(~self.titles.rows["repeat"])]
-        packed.sort()
-        packed = _of_recurring_keys(packed)
+    def _sizes(self) -> NDArray[np.int64]:
+        """How many titles, repeats aside, are in each title's window."""
+        before = np.concatenate([[0], np.cumsum(~self.titles.rows["repeat"])])
+        sizes: NDArray[np.int64] = before[1:] - before[self._starts]
+        return sizes
 
+    def _mentions(self) -> NDArray[np.uint64]:
+        """Each key of each title that is no repeat, as key and title in one integer, sorted."""
+        numbers = np.arange(len(self.titles), dtype=np.uint64)
+        numbers[self.titles.rows["repeat"]] = _TITLE
+        mentions = self.titles.keys.astype(np.uint64) << _KEY_SHIFT | self.titles.for_each_key(numbers)
+        mentions.sort()
+        kept = mentions & _TITLE != _TITLE
+        kept[1:] &= mentions[1:] != mentions[:-1]
+        return _of_recurring_keys(mentions.compress(kept))
+
+    def _count_sources(
+        self, mentions: NDArray[np.uint64], firsts: NDArray[np.intp], lasts: NDArray[np.intp]
+    ) -> NDArray[np.intp]:
+        """The number of sources in each window of mentions. The windows ascend and may overlap."""
+        fresh = np.maximum(firsts, np.concatenate([[0], lasts[:-1] + 1])[: len(lasts)])
+        involved = mentions[spans(fresh, lasts + 1 - fresh)]
+        keys, titles = involved & _KEY, (involved & _TITLE).view(np.int64)
+        sources = self.sources[titles]
         # A mention stands for its source until it leaves the window, or until the source's next mention takes over.
-        titles = packed & _TITLE
-        ends = np.searchsorted(self._starts, np.arange(len(numbers)), "right").astype(np.uint64)[titles.view(np.int64)]
-        followed = np.flatnonzero(packed[1:] ^ packed[:-1] <= _TITLE)
-        ends[followed] = np.minimum(ends[followed], titles[followed + 1])
-        begun, ended = np.sort(packed & _KEY | titles), np.sort(packed & _KEY | ends)
-        return begun, np.arange(1, len(begun) + 1) - np.searchsorted(ended, begun, "right")
+        ends = np.searchsorted(self._starts, titles, "right")
+        order = np.lexsort((sources, keys))
+        earlier, later = order[:-1], order[1:]
+        followed = (keys[earlier] == keys[later]) & (sources[earlier] == sources[later])
+        earlier, later = earlier[followed], later[followed]
+        ends[earlier] = np.minimum(ends[earlier], titles[later])
+        ended = np.sort(keys | ends.astype(np.uint64))
+        return np.searchsorted(involved, mentions[lasts], "right") - np.searchsorted(ended, mentions[lasts], "right")
 
 
 def _window_starts(times: NDArray[np.int64]) -> NDArray[np.intp]:
@@ -113,12 +140,10 @@ def _window_starts(times: NDArray[np.int64]) -> NDArray[np.intp]:
     return starts
 
 
-def _of_recurring_keys(packed: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    """Each mention once, without the keys that have too few to matter, which is most of them."""
-    keys, reach = packed >> np.uint64(32), FEWEST_SOURCES - 1
-    run_begins = keys[reach:] == keys[:-reach]
-    kept = np.zeros(len(packed), bool)
-    for offset in range(FEWEST_SOURCES):
+def _of_recurring_keys(mentions: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """Without the keys that have too few mentions to matter, which is most of them."""
+    run_begins = mentions[_FEWEST_SOURCES - 1 :] ^ mentions[: 1 - _FEWEST_SOURCES] <= _TITLE
+    kept = np.zeros(len(mentions), bool)
+    for offset in range(_FEWEST_SOURCES):
         kept[offset : offset + len(run_begins)] |= run_begins
-    kept[1:] &= packed[1:] != packed[:-1]
-    return packed.compress(kept)
+    return mentions.compress(kept)

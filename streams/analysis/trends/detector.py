@@ -1,6 +1,5 @@
 """The stream's titles in, one alert for each story out."""
 
-import math
 import zlib
 
 import msgspec
@@ -9,20 +8,22 @@ import numpy as np
 from streams.analysis.alert import Alert
 from streams.analysis.pane import Mark, Pane
 from streams.analysis.trends.baseline import Baseline, StoredBaseline
-from streams.analysis.trends.coverage import MOST_NEW_TITLES, Coverage, Surge
+from streams.analysis.trends.coverage import Coverage, Surge
 from streams.analysis.trends.evidence import Evidence
 from streams.analysis.trends.spelling import acronyms
 from streams.analysis.trends.stories import Stories
 from streams.analysis.trends.titles import StoredTitles, Titles
 from streams.times import DAY
 
-_MARGIN = 6.0  # the least score, beyond the logarithm of the titles a day, each of which is a chance for a fluke
+_STEP = 10_000  # titles at a time, which bounds the working memory
+_LONE_DAYS = 3  # a host that serves everything for so long is a proxy or a bridge, and its feeds are the sources
+_RARE = 0.5  # titles expected in the window
 
 
 class Today(msgspec.Struct):
     day: int | None = None
     hosts: list[int] = []  # two at most: all that matters is whether there are several
-    by_feed: bool = False  # the day before had one host, which must then be a proxy or a bridge
+    lone_days: int = 0  # how many days in a row before it had one and the same host
 
 
 class _Stored(msgspec.Struct):
@@ -51,14 +52,14 @@ class Trends:
         days = titles.rows["time"] // DAY
         start = 0
         while start < len(titles):
-            stop = min(int(np.searchsorted(days, days[start], "right")), start + MOST_NEW_TITLES)
-            self._turn_to(int(days[start]))
+            stop = min(int(np.searchsorted(days, days[start], "right")), start + _STEP)
             alerts += self._stories.end(int(titles.rows["time"][start]))
+            self._turn_to(int(days[start]))
             alerts += self._take(titles[start:stop])
             start = stop
         alerts += self._stories.end(until)
         # A story that ends in the second in which another opens comes first, wherever the stream is cut.
-        return sorted(alerts, key=lambda alert: (alert.ended or alert.at, alert.ended is None))
+        return sorted(alerts, key=lambda alert: (alert.ended or alert.at, alert.ended is None, alert.id))
 
     def to_bytes(self) -> bytes:
         return msgspec.msgpack.encode(
@@ -71,7 +72,8 @@ class Trends:
         elif day > self._today.day:
             self._baseline.end_day()
             self._stories.forget(day * DAY)
-            self._today = Today(day, by_feed=len(self._today.hosts) == 1)
+            hosts, lone_days = self._today.hosts, self._today.lone_days
+            self._today = Today(day, hosts, lone_days + 1) if len(hosts) == 1 else Today(day)
 
     def _take(self, titles: Titles) -> list[Alert]:
         """Some titles of one day."""
@@ -83,12 +85,13 @@ class Trends:
             news = titles.where(~is_history)
         if not len(news):
             return []
-        coverage = Coverage(self._window, news, by_feed=self._today.by_feed)
+        by_feed = self._today.lone_days >= _LONE_DAYS
+        coverage = Coverage(self._window, news, by_feed=by_feed)
         self._window = coverage.last_window()
         self._baseline.add(coverage.before_last_window())
         if not self._baseline.is_ready:
             return []
-        floor = math.log(self._baseline.titles_a_day) + _MARGIN
+        floor = self._baseline.least_score()
         lowest = floor * self._stories.strictness(int(news.rows["time"][-1]))
         alerts = []
         for surge in coverage.surges(self._baseline, lowest):
@@ -99,17 +102,24 @@ class Trends:
 
     def _judge(self, surge: Surge, coverage: Coverage, bar: float) -> Alert | None:
         """The alert, if the surge is a new story."""
-        stories = self._stories
-        if story := stories.owner(surge.key, surge.time):
-            stories.extend(story, surge.key, surge.time)
-            return None
-        evidence = Evidence(coverage, surge)
-        if evidence.score() < bar:
-            return None
-        topic = evidence.topic(self._baseline)
-        if story := stories.teller(evidence.keys, topic, surge.time):
-            stories.extend(story, surge.key, surge.time)
-            return None
-        alert = evidence.alert(topic)
-        stories.begin(alert, topic, [surge.key, *acronyms(alert.terms)])
+        stories, time, alert = self._stories, surge.time, None
+        story = stories.owner(surge.key, time)
+        if not story:
+            evidence = Evidence(coverage, surge, self._baseline)
+            if evidence.score() < bar:
+                return None
+            story = stories.by_keys(evidence.keys, time) or stories.by_topic(evidence.topic, time)
+            if not story:
+                story, alert = self._open(evidence)
+        stories.claim(story, surge.key, time, is_rare=surge.expected < _RARE)
         return alert
+
+    def _open(self, evidence: Evidence) -> tuple[str, Alert | None]:
+        """The story's id, and its alert unless its name gives it away as a known one."""
+        alert = evidence.alert()
+        if known := self._stories.by_name(alert):
+            return known, None
+        self._stories.begin(alert, evidence.topic)
+        for key in acronyms(alert.terms):
+            self._stories.claim(alert.id, key, alert.at, is_rare=True)
+        return alert.id, alert

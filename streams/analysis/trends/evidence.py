@@ -15,15 +15,15 @@ from streams.analysis.trends.coverage import Coverage, Surge, score
 from streams.analysis.trends.spelling import phrases
 from streams.times import HOUR, MINUTE
 
-_MOST_HEADLINES = 5
+_FEWEST_HEADLINES, _MOST_HEADLINES = 3, 5
 _BYLINE = re.compile(r" [-|–—·•»] ")
 
 
 class Evidence:
     """The titles behind a surge. A headline that differs from another only by a site's name is a copy."""
 
-    def __init__(self, coverage: Coverage, surge: Surge) -> None:
-        self._titles, self._surge = coverage.titles, surge
+    def __init__(self, coverage: Coverage, surge: Surge, baseline: Baseline) -> None:
+        self._titles, self._surge, self._baseline = coverage.titles, surge, baseline
         mentioning = coverage.mentioning[surge.mentions]
         texts, sources = self._titles.texts[mentioning, 0].tolist(), coverage.sources[mentioning].tolist()
         originals: dict[str, tuple[int, int]] = {}
@@ -44,18 +44,21 @@ class Evidence:
         """The keys of each source's first title."""
         return [self._titles.keys_of(title) for title in self._firsts]
 
-    def topic(self, baseline: Baseline) -> dict[int, float]:
+    @cached_property
+    def topic(self) -> dict[int, float]:
         """The terms that a third of the sources use, each with its rarity: minus the logarithm of its usual share."""
-        shared = [key for key, count in self._uses.items() if count >= max(2, len(self._firsts) / 3)]
-        return dict(zip(shared, (-np.log(baseline.shares(np.array(shared, np.uint32)))).tolist(), strict=True))
+        least = max(2, len(self._firsts) / 3)
+        shared = [key for key, count in self._uses.items() if count >= least]
+        return dict(zip(shared, (-np.log(self._baseline.shares(np.array(shared, np.uint32)))).tolist(), strict=True))
 
-    def alert(self, topic: dict[int, float]) -> Alert:
-        surge, sources, rows = self._surge, len(self._firsts), self._titles.rows
+    def alert(self) -> Alert:
+        surge, topic, sources, rows = self._surge, self.topic, len(self._firsts), self._titles.rows
         # The most typical titles speak for the story; an early one may share its key by chance.
         weights = {key: self._uses[key] * rarity for key, rarity in topic.items()}
         typical = [math.fsum(weights[key] for key in weights.keys() & keys) for keys in self.keys]
         order = sorted(range(sources), key=typical.__getitem__, reverse=True)
-        shown = [self._firsts[place] for place in order[:_MOST_HEADLINES]]
+        apt = sum(2 * weight >= typical[order[0]] for weight in typical)
+        shown = [self._firsts[place] for place in order[: min(max(apt, _FEWEST_HEADLINES), _MOST_HEADLINES)]]
         headlines = tuple(map(self._titles.headline, shown))
         keys = sorted((key for key in topic if 2 * self._uses[key] >= sources), key=weights.__getitem__, reverse=True)
         language = rows["language"][shown[0]].decode()

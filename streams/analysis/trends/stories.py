@@ -1,7 +1,7 @@
 """The stories that have been told, so that none is told twice, and the bar that a new one must clear."""
 
 import math
-from collections import Counter
+import re
 from collections.abc import Iterable, Sequence
 
 from msgspec import Struct, structs
@@ -10,24 +10,44 @@ from streams.analysis.alert import Alert
 from streams.times import DAY, HOUR
 
 _QUIET = 12 * HOUR  # a story ends when none of its keys has surged for so long
+_ECHO = 2 * DAY  # its topic is recognised for so long
 _MEMORY = 3 * DAY  # and a key is its story's for so long after its last surge
 _MOST_KEYS = 10_000
-_OVERLAP = 0.34  # the share of a surge's titles that ties it to a known story
-_SAME_TOPIC = 15.0  # the summed rarity of shared terms that does so too: two rare ones, or three or four common ones
+
+# What ties a surge to a known story:
+_SAME_TITLES = 0.34  # this share of its titles have the story's keys;
+_YOUTH = 12 * HOUR  # after this, a common key needs a second, lest "Japan" swallow the next news from there;
+_SAME_TOPIC = 15.0  # or their shared terms are this rare in sum: two rare ones, or three or four common ones;
+_SAME_NAME = 0.6  # or the story's name has this share of its name's words.
+_WORD_START = re.compile(r"(\w{1,5})\w*")  # enough to see "indicted" in "indictment"
 
 _STORIES_A_DAY = 10
 _RISE = 0.02  # of the bar with each story
 
 
+class Claim(Struct, array_like=True):
+    """A key's tie to a story."""
+
+    story: str
+    until: int
+    is_rare: bool  # as of its first surge
+
+
 class Story(Struct, array_like=True):
     alert: Alert
     topic: list[int]
-    surged: int
+    name: list[str]
+    surged: int  # for the last time while it was open
+
+    def is_open(self, time: int) -> bool:
+        return time < self.surged + _QUIET
 
 
 class Stories(Struct):
-    open: dict[str, Story] = {}  # by alert id
-    keys: dict[int, tuple[str, int]] = {}  # the story's alert id, and when the key last surged
+    """A story goes by its alert's id."""
+
+    recent: dict[str, Story] = {}
+    claims: dict[int, Claim] = {}
     excess: float = 0.0  # stories beyond the daily allowance, as of the last one
     last_opened: int = 0
 
@@ -36,42 +56,70 @@ class Stories(Struct):
         return math.exp(_RISE * self._excess(time))
 
     def owner(self, key: int, time: int) -> str | None:
-        story, surged = self.keys.get(key, (None, 0))
-        return story if time < surged + _MEMORY else None
+        claim = self.claims.get(key)
+        return claim.story if claim and time < claim.until else None
 
-    def teller(self, titles: Sequence[Iterable[int]], topic: dict[int, float], time: int) -> str | None:
-        """The known story that these titles, given by their keys, are about."""
-        votes = Counter(
-            story for keys in titles for story in {self.owner(key, time) for key in self.keys.keys() & keys} if story
-        )
-        story = min(votes, key=lambda story: (-votes[story], story), default=None)
-        if story and votes[story] >= _OVERLAP * len(titles):
-            return story
-        for story, told in self.open.items():
-            if time < told.surged + _QUIET and sum(topic[key] for key in told.topic if key in topic) >= _SAME_TOPIC:
-                return story
+    def by_keys(self, titles: Sequence[Iterable[int]], time: int) -> str | None:
+        """The story whose keys these titles use."""
+        votes: dict[str, int] = {}
+        for keys in titles:
+            if known := self.claims.keys() & keys:
+                claims = [claim for claim in map(self.claims.__getitem__, known) if time < claim.until]
+                owners = [claim.story for claim in claims]
+                for story in {c.story for c in claims if owners.count(c.story) > 1 or self._is_enough(c, time)}:
+                    votes[story] = votes.get(story, 0) + 1
+        tied = [(count, story) for story, count in votes.items() if count >= _SAME_TITLES * len(titles)]
+        return max(tied)[1] if tied else None
+
+    def by_topic(self, topic: dict[int, float], time: int) -> str | None:
+        """The recent story that has enough of these terms."""
+        for story in reversed(self.recent.values()):
+            shared = topic.keys() & story.topic
+            if shared and time < story.surged + _ECHO and math.fsum(map(topic.__getitem__, shared)) >= _SAME_TOPIC:
+                return story.alert.id
         return None
 
-    def begin(self, alert: Alert, topic: Iterable[int], keys: Iterable[int]) -> None:
-        self.excess, self.last_opened = self._excess(alert.at) + 1, alert.at
-        self.open[alert.id] = Story(alert, list(topic), alert.at)
-        for key in keys:
-            if not self.owner(key, alert.at):
-                self.keys[key] = alert.id, alert.at
+    def by_name(self, alert: Alert) -> str | None:
+        """The open story that a reader would take this alert for."""
+        name = _name(alert)
+        for story in reversed(self.recent.values()):
+            if story.is_open(alert.at) and len(name.intersection(story.name)) >= max(1, _SAME_NAME * len(name)):
+                return story.alert.id
+        return None
 
-    def extend(self, story: str, key: int, time: int) -> None:
-        self.keys[key] = story, time
-        if (told := self.open.get(story)) and time < told.surged + _QUIET:
+    def begin(self, alert: Alert, topic: Iterable[int]) -> None:
+        self.excess, self.last_opened = self._excess(alert.at) + 1, alert.at
+        self.recent[alert.id] = Story(alert, list(topic), sorted(_name(alert)), alert.at)
+
+    def claim(self, story: str, key: int, time: int, *, is_rare: bool) -> None:
+        """Note that a key of the story has surged. A story that has ended stays ended."""
+        if self.owner(key, time):
+            self.claims[key].until = time + _MEMORY
+        else:
+            self.claims[key] = Claim(story, time + _MEMORY, is_rare)
+        if (told := self.recent.get(story)) and told.is_open(time):
             told.surged = time
 
     def end(self, time: int) -> list[Alert]:
         """End the stories that have fallen quiet by this time."""
-        quiet = [story for story in self.open.values() if story.surged + _QUIET <= time]
-        return [structs.replace(self.open.pop(story.alert.id).alert, ended=story.surged + _QUIET) for story in quiet]
+        quiet = [story for story in self.recent.values() if story.alert.ended is None and not story.is_open(time)]
+        for story in quiet:
+            story.alert = structs.replace(story.alert, ended=story.surged + _QUIET)
+        return [story.alert for story in quiet]
 
     def forget(self, time: int) -> None:
-        kept = [(key, told) for key, told in self.keys.items() if time < told[1] + _MEMORY]
-        self.keys = dict(kept[-_MOST_KEYS:])
+        """Drop what no longer matters. Call `end` first."""
+        self.recent = {name: story for name, story in self.recent.items() if time < story.surged + _ECHO}
+        self.claims = dict([(key, claim) for key, claim in self.claims.items() if time < claim.until][-_MOST_KEYS:])
+
+    def _is_enough(self, claim: Claim, time: int) -> bool:
+        """Whether this key alone makes a title the story's."""
+        story = self.recent.get(claim.story)
+        return story is not None and story.is_open(time) and (claim.is_rare or time < story.alert.at + _YOUTH)
 
     def _excess(self, time: int) -> float:
         return max(0.0, self.excess - _STORIES_A_DAY * (time - self.last_opened) / DAY)
+
+
+def _name(alert: Alert) -> set[str]:
+    return set(_WORD_START.findall(" ".join(alert.terms).lower()))

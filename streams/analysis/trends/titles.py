@@ -1,7 +1,7 @@
 """Items reduced to what trends need: their titles, as columns."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,14 @@ from streams.analysis.alert import Headline
 from streams.analysis.pane import Pane
 from streams.analysis.trends.publishers import identities
 from streams.arrays import spans, strings
+from streams.text.terms import term_hash, terms
 
 _MOST_TERMS = 24  # some feeds put a whole post in the title
+# Daily columns and puzzles carry the date, which would trend each morning.
+_CALENDAR = (
+    "monday tuesday wednesday thursday friday saturday sunday "
+    "january february march april may june july august september october november december"
+)
 
 TITLE = np.dtype(
     [
@@ -31,9 +37,9 @@ TITLE = np.dtype(
 _OPAQUE = np.dtype((np.void, TITLE.itemsize))  # numpy joins these far faster than records
 
 
-def key_of(term_hash: int) -> int:
+def key_of(term: str) -> int:
     """A term's key."""
-    return term_hash >> 32
+    return term_hash(term) >> 32
 
 
 class StoredTitles(Struct):
@@ -53,11 +59,17 @@ class Titles:
     @staticmethod
     def of(pane: Pane) -> "Titles":
         """The pane's items that have a term in the title."""
-        titled = np.flatnonzero(pane.items["title_terms"])
-        if not len(titled):
+        counts = np.minimum(pane.items["title_terms"], _MOST_TERMS)
+        if not counts.any():
             return Titles()
-        counts = np.minimum(pane.items["title_terms"][titled], _MOST_TERMS)
-        hashes = pane.hashes[pane.occurrences[spans(pane.starts()[titled], counts)]]
+        used = pane.occurrences[spans(pane.starts(), counts)]
+        dates = np.flatnonzero(_in_calendar(pane.hashes)[used])
+        counts -= np.bincount(np.searchsorted(np.cumsum(counts), dates, "right"), minlength=len(counts))
+        hashes = pane.hashes[np.delete(used, dates)]
+        if not len(hashes):
+            return Titles()
+        titled = np.flatnonzero(counts)
+        counts = counts[titled]
         ends = np.cumsum(counts)
         numbers = pane.items["source"][titled]
         is_used = np.bincount(numbers) > 0
@@ -70,12 +82,12 @@ class Titles:
         rows["feed"], rows["host"], rows["publisher"] = np.array(list(map(identities, sources)), np.uint64)[numbers].T
         rows["wording"], rows["terms"] = np.add.reduceat(hashes, ends - counts), counts
 
-        terms = (hashes >> np.uint64(32)).astype(np.uint32)
-        pairs = terms + np.roll(terms, -1)  # a sum, so that the order of the two does not matter
-        pairs[ends - 1] = terms[ends - 1]  # a title's last term has no next
+        singles = (hashes >> np.uint64(32)).astype(np.uint32)
+        pairs = singles + np.roll(singles, -1)  # a sum, so that the order of the two does not matter
+        pairs[ends - 1] = singles[ends - 1]  # a title's last term has no next
         feeds = strings([source.feed for source in sources])[numbers]
         texts = np.column_stack([pane.titles[titled], pane.links[titled], feeds])
-        return Titles(rows, np.column_stack([terms, pairs]).ravel(), texts)
+        return Titles(rows, np.column_stack([singles, pairs]).ravel(), texts)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -121,3 +133,15 @@ class Titles:
     @cached_property
     def _bounds(self) -> NDArray[np.int64]:
         return np.concatenate([[0], 2 * np.cumsum(self.rows["terms"], dtype=np.int64)])
+
+
+def _in_calendar(dictionary: NDArray[np.uint64]) -> NDArray[np.bool_]:
+    places = np.minimum(np.searchsorted(dictionary, _calendar()), len(dictionary) - 1)
+    found = np.zeros(len(dictionary), bool)
+    found[places[dictionary[places] == _calendar()]] = True
+    return found
+
+
+@cache
+def _calendar() -> NDArray[np.uint64]:
+    return np.array([term_hash(term) for term in terms(_CALENDAR)], np.uint64)
