@@ -13,6 +13,7 @@ install: .venv/installed ## Make the virtual environment
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --editable '.[dev]'
+	$(BIN)/python -m compileall -q streams sketches
 	touch $@
 
 run: install ## Watch the feeds that FEEDS names

@@ -81,8 +81,9 @@ class Known:
         for key in listed_keys:
             known.pop(key, None)
             known[key] = None
-        self._keys = array("Q", known)
-        del self._keys[: -max(KEYS_KEPT, _KEYS_PER_LISTED_ITEM * max(listed, len(items)))]
+        # Memory never shrinks, because a short document may be a long one that was cut off.
+        limit = max(KEYS_KEPT, len(self._keys), _KEYS_PER_LISTED_ITEM * max(listed, len(items)))
+        self._keys = array("Q", known)[-limit:]
         return novel
 
     def new_rows(self, rows: list[Row]) -> list[Row]:

@@ -15,7 +15,7 @@ from xxhash import xxh3_64_intdigest
 from streams.arrays import spans, strings
 from streams.text.terms import chunked, term_hash, term_of, words_of_chunk
 
-_CHUNKS_KEPT = 250_000
+_CHUNKS_KEPT = 260_000
 _LOW_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
@@ -34,27 +34,30 @@ class _Glossary:
     def __init__(self, language: str) -> None:
         self._language = language
         self._room = _CHUNKS_KEPT if language == "en" else _CHUNKS_KEPT // 4
-        self._forget()
+        self._forget(0)
 
-    def _forget(self) -> None:
-        self._keys = np.array([2**64 - 1], np.uint64)  # ascending; the last is there so that every search lands
-        self._numbers = np.zeros(1, np.int32)  # of the chunk with each key
-        self._words = array("i", [0])
-        self._bounds = array("i", [0, 0])  # chunk n has the terms from _bounds[n] until _bounds[n + 1]
+    def _forget(self, coming: int) -> None:
+        self._bits = ((self._room + coming) * 2).bit_length()
+        self._keys = np.zeros(1 << self._bits, np.uint64)  # 0 in a free slot
+        self._numbers = np.zeros(1 << self._bits, np.int32)
+        self._words = array("i")
+        self._bounds = array("i", [0])  # chunk n has the terms from _bounds[n] until _bounds[n + 1]
         self._hashes = array("Q")
         self._names: list[str] = []
 
     def scan(self, texts: list[bytes]) -> Scanned:
-        if len(self._keys) > self._room:
-            self._forget()
         text = chunked(b" ".join([b"", *texts, b" " * 8]))
         letters = np.frombuffer(text, np.uint8) != ord(" ")
         edges = np.flatnonzero(letters[1:] != letters[:-1]) + 1
         starts, ends = edges[::2], edges[1::2]
-        keys, chunks = np.unique(_chunk_keys(text, starts, ends - starts), return_inverse=True)
-        examples = np.empty(len(keys), np.intp)
-        examples[chunks] = np.arange(len(chunks))
-        numbers = self._number(keys, text, starts[examples], ends[examples])
+        if len(self._words) > self._room or len(self._words) + len(starts) > 0.9 * len(self._keys):
+            self._forget(len(starts))
+        occurring = self._number(_chunk_keys(text, starts, ends - starts), text, starts, ends)
+        places = np.zeros(len(self._words), np.intp)
+        places[occurring] = 1
+        numbers = np.flatnonzero(places)
+        places[numbers] = np.arange(len(numbers))
+        chunks = places[occurring]
 
         # First for the distinct chunks, then for each place where one occurs.
         bounds = np.frombuffer(self._bounds, np.int32)
@@ -72,16 +75,20 @@ class _Glossary:
 
     def _number(
         self, keys: NDArray[np.uint64], text: bytes, starts: NDArray[np.intp], ends: NDArray[np.intp]
-    ) -> NDArray[np.int32]:
-        places = np.searchsorted(self._keys, keys)
-        numbers, new = self._numbers[places], np.flatnonzero(self._keys[places] != keys)
-        if len(new):
-            numbers[new] = len(self._words) + np.arange(len(new))
+    ) -> NDArray[np.intp]:
+        """Each chunk's number, from a hash table that all keys probe together, one step at a time."""
+        slots = (keys * _ODD >> 64 - self._bits).astype(np.intp)
+        waiting = np.flatnonzero(self._keys[slots] != keys)
+        while len(waiting):
+            free = waiting[self._keys[slots[waiting]] == 0]
+            taken, first = np.unique(slots[free], return_index=True)
+            new = free[first]
+            self._keys[taken], self._numbers[taken] = keys[new], len(self._words) + np.arange(len(new))
             for start, end in zip(starts[new].tolist(), ends[new].tolist(), strict=True):
                 self._learn(text[start:end].decode())
-            self._keys = np.insert(self._keys, places[new], keys[new])
-            self._numbers = np.insert(self._numbers, places[new], numbers[new])
-        return numbers
+            waiting = waiting[self._keys[slots[waiting]] != keys[waiting]]
+            slots[waiting] = (slots[waiting] + 1) % len(self._keys)
+        return self._numbers[slots].astype(np.intp)
 
     def _learn(self, chunk: str) -> None:
         words = words_of_chunk(chunk)
@@ -106,6 +113,7 @@ def _chunk_keys(text: bytes, starts: NDArray[np.intp], lengths: NDArray[np.intp]
         if done > 256:  # no word is this long, so do not walk such runs in step
             keys[longer] = [xxh3_64_intdigest(text[starts[at] : starts[at] + lengths[at]]) for at in longer]
             break
+    keys[keys == 0] = 1
     return keys
 
 

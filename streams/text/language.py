@@ -48,6 +48,10 @@ def detect(text: str) -> str:
 
 def _bears_out(sample: list[str], language: str) -> bool:
     """Names alone mislead the detector, so ask for the language's own small words or letters as well."""
-    english = sum(word in stop_words("en") or (len(word) > 3 and base_form(word) is not None) for word in sample)
-    own = sum(not word.isascii() or (word in stop_words(language) and not word.isdigit()) for word in sample)
-    return own >= max(1, len(sample) / 10) and english <= 0.6 * len(sample)
+    english = [len(word) > 3 and (word in stop_words("en") or base_form(word) is not None) for word in sample]
+    own = sum(
+        not word.isascii() or (word in stop_words(language) and not word.isdigit())
+        for word, is_english in zip(sample, english, strict=True)
+        if not is_english
+    )
+    return own >= max(1, len(sample) / 10, sum(english))

@@ -1,0 +1,41 @@
+import pytest
+
+from streams.analysis.options import Options
+from streams.errors import Refusal
+from streams.settings import General, load
+
+
+@pytest.fixture
+def file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return tmp_path / "feedpulse.toml"
+
+
+def test_flags_outrank_variables_and_variables_the_file(file, monkeypatch):
+    file.write_text('\ufeffstate = "file"\nlisten = "file"\nnamespace = "file"\n[analysis]\nweeks_kept = 9\n')
+    monkeypatch.setenv("FEEDPULSE_STATE", "variable")
+    monkeypatch.setenv("FEEDPULSE_LISTEN", "variable")
+    monkeypatch.setenv("FEEDPULSE_ANALYSIS_CLASS_LIMITS", "24 240")
+    general = load(General, state="flag", listen=None)
+    assert (general.state, general.listen, general.namespace) == ("flag", "variable", "file")
+    assert load(Options) == Options(class_limits=(24, 240), weeks_kept=9)
+
+
+@pytest.mark.parametrize(
+    ("text", "section", "message"),
+    [
+        ("stat = 1", General, "feedpulse.toml: .*stat"),
+        ("[analysis]\nweeks_kept = 0", Options, r"\[analysis\]: .*weeks_kept"),
+        ("state =", General, "not valid TOML.*"),
+    ],
+)
+def test_a_mistake_is_named_with_its_place(file, text, section, message):
+    file.write_text(text)
+    with pytest.raises(Refusal, match=message):
+        load(section)
+
+
+def test_a_bad_variable_is_named(file, monkeypatch):
+    monkeypatch.setenv("FEEDPULSE_INTERVAL", "soon")
+    with pytest.raises(Refusal, match="FEEDPULSE_INTERVAL"):
+        load(General)

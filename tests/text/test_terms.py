@@ -1,0 +1,150 @@
+import gzip
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from streams.text import glossary, lexicon
+from streams.text.glossary import scan
+from streams.text.language import declared, detect
+from streams.text.terms import term_hash, terms, words
+from streams.text.wordnet import derive
+from tests.support.needs import missing
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("The mice were running", ["mouse", "run"]),
+        ("Banks said hoping singing", ["bank", "say", "hope", "sing"]),
+        ("news number James", ["news", "number", "james"]),
+        ("Ukraine’s cities don't", ["ukraine", "city"]),
+        ("retweeting retweets", ["retweet", "retweet"]),
+        ("COVID-19 in 2023: a 5G plan", ["covid", "5g", "plan"]),
+        ("ﬁsh ＣＡＦÉ cafe\u0301 ship\xadyard", ["fish", "café", "café", "shipyard"]),
+        ("ferry https://example.org/a,b?c=(d) quay", ["ferry", "quay"]),
+        ("ferry WWW.example.org/x ftp://example.org/y quay", ["ferry", "quay"]),
+        ("write to jane.doe+feeds@mail.example.org, today", ["write", "today"]),
+        ("photo pic.example.com/Ab3 short.ly/x9 ferry/quay", ["photo", "ferry", "quay"]),
+        ("x" * 41, []),
+    ],
+)
+def test_english_terms(text, expected):
+    assert terms(text) == expected
+
+
+def test_words_are_counted_before_stop_words_and_numbers_go():
+    assert words("It's the 3rd of 12 well-known ferries") == [
+        "it's",
+        "the",
+        "3rd",
+        "of",
+        "12",
+        "well",
+        "known",
+        "ferries",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "expected"),
+    [
+        ("de", "Die Häuser und das Haus", ["haus", "haus"]),
+        ("fr", "Les bateaux de l'armée", ["bateau", "armé"]),
+        ("ru", "паромы и паромами", ["паром", "паром"]),
+        ("hi", "सरकार", ["सरकार"]),
+        ("zh", "港口轮渡", ["港口", "口轮", "轮渡"]),
+        ("tlh", "the ferries", ["the", "ferries"]),
+    ],
+)
+def test_each_language_has_its_own_stemmer_and_stop_words(language, text, expected):
+    assert terms(text, language) == expected
+
+
+def test_the_lowest_bit_of_a_hash_says_whether_wordnet_knows_the_term():
+    assert [term_hash(term) & 1 for term in ("ferry", "retweet")] == [1, 0]
+
+
+PIECES = [
+    "ferry",
+    "Ferries",
+    "the",
+    " ",
+    " ",
+    "\n",
+    "\0",
+    "’s",
+    "'",
+    "é",
+    "港口轮",
+    "—",
+    "-",
+    "12",
+    "internationalisation",
+]
+PIECES += ["@", ".com", "/", "http://", "www.", "x" * 130, "\xa0", "<", "İ"]
+TEXTS = st.lists(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=12).map("".join), max_size=6)
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(TEXTS, st.sampled_from(["en", "de"]))
+def test_scanning_many_texts_equals_reading_each(texts, language):
+    scanned = scan([text.encode() for text in texts], language)
+    assert scanned.words.tolist() == [len(words(text)) for text in texts]
+    assert scanned.terms.tolist() == [len(terms(text, language)) for text in texts]
+    assert scanned.names[scanned.occurrences].tolist() == [term for text in texts for term in terms(text, language)]
+    assert scanned.hashes.tolist() == sorted(map(term_hash, scanned.names))
+
+
+def test_a_glossary_that_forgets_gives_the_same_terms(monkeypatch):
+    monkeypatch.setattr(glossary, "_CHUNKS_KEPT", 20)
+    small = glossary._Glossary("en")
+    for turn in range(20):
+        text = " ".join(f"ferries word{turn * 3 + step}" for step in range(9))
+        scanned = small.scan([text.encode()])
+        assert scanned.names[scanned.occurrences].tolist() == terms(text)
+
+
+@pytest.mark.parametrize(
+    ("tag", "code"),
+    [("en-UK", "en"), ("EN_us", "en"), ("English", "en"), ("deu", "de"), ("nb-NO", "no"), ("und", None), ("", None)],
+)
+def test_a_declared_language_is_read_however_it_is_spelled(tag, code):
+    assert declared(tag) == code
+
+
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        ("The ferry is late and the quay is shut for repairs", "en"),
+        ("Nvidia RTX 4090 review", "en"),
+        ("Rio de Janeiro hosts Copa final", "en"),
+        ("zorblax quuxify mabato rikula", "en"),
+        ("", "en"),
+        ("Der Zug fährt heute später ab", "de"),
+        ("El gobierno aprueba la reforma de las pensiones", "es"),
+        ("Le gouvernement annonce une nouvelle réforme des retraites", "fr"),
+        ("Rząd przyjął nowy budżet", "pl"),
+        ("Паром снова ходит по расписанию", "ru"),
+        ("日本の首相が訪米", "ja"),
+    ],
+)
+def test_detection(text, code):
+    assert detect(text) == code
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(st.text())
+def test_detection_takes_any_text(text):
+    assert 2 <= len(detect(text)) <= 3
+
+
+def test_the_shipped_lists_are_what_wordnet_gives():
+    wordnet = Path("/usr/share/wordnet")
+    if not wordnet.exists():
+        missing("WordNet", "apt-get install wordnet-base")
+    lemmas, exceptions = derive.derive(wordnet)
+    assert lemmas == lexicon.lemmas()
+    shipped = gzip.decompress(Path(derive.__file__).with_name("exceptions.txt.gz").read_bytes()).decode()
+    assert exceptions == dict(line.split() for line in shipped.splitlines())
