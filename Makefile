@@ -2,7 +2,7 @@ PYTHON ?= python3
 FEEDS ?= examples/feeds.opml
 BIN = .venv/bin
 
-.PHONY: help install run demo test lint benchmarks
+.PHONY: help install run demo test lint dashboards benchmarks
 
 help: ## List these targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 16
@@ -29,6 +29,9 @@ lint: install ## Check format, style and types
 	$(BIN)/ruff format --check .
 	$(BIN)/ruff check .
 	$(BIN)/mypy
+
+dashboards: install ## Rebuild grafana/dashboards
+	$(BIN)/python -m grafana
 
 benchmarks: install ## Rerun every benchmark
 	$(BIN)/python -m benchmarks

@@ -15,7 +15,7 @@ from streams.errors import Refusal
 CONFIG_VARIABLE = "FEEDPULSE_CONFIG"
 DEFAULT_FILE = "feedpulse.toml"
 DEFAULT_REDIS = "redis://127.0.0.1:6379"  # for the commands that cannot do without one
-TABLES = ("polling", "analysis", "alerts", "delivery", "serve", "kafka", "cluster", "links")
+TABLES = ("polling", "analysis", "alerts", "delivery", "serve", "metrics", "kafka", "cluster", "links")
 
 
 class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from streams.analysis.alert import Alert
 from streams.analysis.item_measures import ItemMeasures
+from streams.analysis.links import Links
 from streams.analysis.options import Options
 from streams.analysis.pane import Pane
 from streams.analysis.replication import Replication
@@ -45,6 +46,7 @@ class Aggregator:
         self._summaries: dict[str, Summary] = {
             "items": ItemMeasures(options, saved.get("items"), exact=exact),
             "replication": Replication(options, saved.get("replication"), exact=exact),
+            "links": Links(options, saved.get("links"), exact=exact),
             "vocabulary": self.vocabulary,
         }
 

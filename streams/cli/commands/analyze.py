@@ -49,4 +49,4 @@ def analyze(
             on_progress=progress,
         )
         report = analyze(archive, options, controls, partitions=partitions, exact=exact).report()
-    give_report(report, as_json=as_json)
+    give_report(report, as_json=as_json, html=html, csv=csv)

@@ -20,4 +20,4 @@ def report(
     from streams.store.reader import Reader
 
     store = open_store(place(state, redis, namespace))
-    give_report(Reader(store, load(Options)).view().report(), as_json=as_json)
+    give_report(Reader(store, load(Options)).view().report(), as_json=as_json, html=html, csv=csv)
