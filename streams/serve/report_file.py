@@ -24,7 +24,7 @@ def report_html(report: Report) -> str:
     )
     icon = "data:image/svg+xml;base64," + base64.b64encode((STATIC / "icon.svg").read_bytes()).decode()
     period = report["period"]
-    title = f"{report['items']['count']:,} items from {len(report['feeds']):,} feeds"
+    title = f"{_plural(report['items']['count'], 'item')} from {_plural(len(report['feeds']), 'feed')}"
     span = f"{period['from'][:10]} to {period['until'][:10]}. " if period else ""
     links = "".join(f'<a href="#{chapter.name}">{escape(chapter.title)}</a>' for chapter, _ in chapters)
     return f"""<!doctype html>
@@ -44,7 +44,8 @@ def report_html(report: Report) -> str:
 <main>
 <header class="heading cover"><h1>{title}</h1>
 <p>{span}Your figures stand beside <span class="study">those of the study</span>: {CITATION}.
-A margin is half of a 95% interval, and a figure without one is exact. Days and weeks are in UTC.</p></header>
+An estimate is followed by its margin or its upper bound, at 95%; other counts are exact.
+Days and weeks are in UTC.</p></header>
 {"".join(_chapter(chapter, blocks) for chapter, blocks in chapters)}
 </main>
 <script>{library}</script>
@@ -52,6 +53,10 @@ A margin is half of a 95% interval, and a figure without one is exact. Days and 
 </body>
 </html>
 """
+
+
+def _plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _chapter(chapter: Chapter, blocks: list[Block]) -> str:

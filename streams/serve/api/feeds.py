@@ -4,11 +4,12 @@ from collections.abc import Callable
 from operator import attrgetter
 from typing import Any, Literal
 
-from msgspec import field
+from msgspec import field, to_builtins
 
-from streams.analysis.feed_figures import FeedFigures, Status
+from streams.analysis.feed_figures import RECENT_DAYS, FeedFigures, Status, observed_until
 from streams.analysis.report import View
 from streams.serve.api.route import Paged, Route, Text, once_per_view
+from streams.times import DAY
 
 _STATUSES = ("bursting", "gone", "unreadable", "blocked", "failing", "unobserved", "silent", "ok", "unlisted")
 _KEYS: dict[str, Callable[[FeedFigures], Any]] = {
@@ -42,7 +43,14 @@ def _feeds(view: View, query: FeedsQuery) -> dict[str, Any]:
     # Feeds that lack the figure come last in either order.
     known = sorted((feed for feed in feeds if key(feed) is not None), key=key, reverse=descending)
     lacking = [feed for feed in feeds if key(feed) is None] if len(known) < len(feeds) else []
-    return query.page(known + lacking)
+    return query.page(known + lacking, lambda feed: _with_recent_days(view, feed))
+
+
+def _with_recent_days(view: View, feed: FeedFigures) -> dict[str, Any]:
+    days, today = view.records[feed.feed].days, (view.time - 1) // DAY
+    last = observed_until(view.records[feed.feed], view.position_of(feed.feed)) // DAY
+    counts = [days.on(day) if day <= last else None for day in range(today - RECENT_DAYS + 1, today + 1)]
+    return {**to_builtins(feed), "recent_days": counts}
 
 
 def _search(view: View, words: str) -> list[FeedFigures]:

@@ -12,7 +12,7 @@ from streams.serve.api.route import Route, once_per_view
 from streams.times import DAY, HOUR, WEEK, iso
 
 DAYS_SHOWN = 90  # a feed keeps at least so many days' counts
-_HEADLINES = 8
+_HEADLINES = 6
 _SETTLED_ITEMS = 10_000
 
 

@@ -48,11 +48,7 @@ class Route:
     query: type[Query] = Query
 
     async def handle(self, request: web.Request) -> web.Response:
-        given = {name: value for name, value in request.query.items() if value} | dict(request.match_info)
-        try:
-            query = msgspec.convert(given, self.query, strict=False)
-        except msgspec.ValidationError as error:
-            return problem(400, f"bad parameter: {error}")
+        query = read_query(request, self.query)
         try:
             return await asyncio.to_thread(self._respond, request.app[LOOKOUT].view, query)
         except NotFound as error:
@@ -61,6 +57,16 @@ class Route:
     def _respond(self, view: View, query: Query) -> web.Response:
         answer = self.answer(view, query)
         return answer if isinstance(answer, web.Response) else as_json(answer)
+
+
+def read_query(request: web.Request, kind: type[T]) -> T:
+    """An empty parameter counts as not given."""
+    given = {name: value for name, value in request.query.items() if value} | dict(request.match_info)
+    try:
+        return msgspec.convert(given, kind, strict=False)
+    except msgspec.ValidationError as error:
+        refusal = msgspec.json.encode({"error": f"bad parameter: {error}"}).decode()
+        raise web.HTTPBadRequest(text=refusal, content_type="application/json") from error
 
 
 def as_json(value: object, status: int = 200) -> web.Response:

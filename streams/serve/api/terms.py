@@ -21,11 +21,13 @@ def _top(view: View, query: Paged) -> dict[str, Any]:
 
 def _lookup(view: View, query: LookupQuery) -> dict[str, Any]:
     """Words go through the same pipeline as items, so "Elections" finds "election"."""
+    leaders = {row["term"] for row in view.measures["vocabulary"]["top"]}
     results = []
     for word in list(dict.fromkeys(words(query.q)))[:_WORDS]:
-        if term := term_of(word):
-            results.append({"word": word, **view.aggregator.vocabulary.lookup(term, term_hash(term))})
-        else:
+        # A term copied from the top list should find itself, though a stem may stem again.
+        terms = dict.fromkeys(filter(None, (word if word in leaders else None, term_of(word))))
+        results += [{"word": word, **view.aggregator.vocabulary.lookup(term, term_hash(term))} for term in terms]
+        if not terms:
             results.append({"word": word, **dict.fromkeys(("term", "wordnet", "count", "rank"))})
     return {"results": results}
 

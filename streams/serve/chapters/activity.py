@@ -124,8 +124,8 @@ def _type_classes(activity: Report) -> Table:
             share, rate, gini = study[index] if study else (None, None, None)
             names = Cell(kind["source_type"].capitalize()), Cell(row["class"])
             shares = percent(row["feed_share"]), percent(share)
-            means = (row["mean_rate"], rate, row["mean_gini"], gini, row["mean_poisson_gini"])
-            rows.append((*names, *shares, *(number(mean, 2) for mean in means)))
+            ginis = (number(mean, 3) for mean in (row["mean_gini"], gini, row["mean_poisson_gini"]))
+            rows.append((*names, *shares, number(row["mean_rate"], 2), number(rate, 2), *ginis))
     return Table(
         id="source-type-classes",
         title="Classes within each source type",

@@ -4,6 +4,11 @@ const drawn = new Map(); // each holder's chart
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 const precise = new Intl.NumberFormat("en", { maximumFractionDigits: 2 });
 const small = new Intl.NumberFormat("en", { maximumSignificantDigits: 2 });
+const DATE_FORMATS = [
+  { dtickrange: [null, 86_399_999], value: "%H:%M\n%-d %b" },
+  { dtickrange: [86_400_000, 2_000_000_000], value: "%-d %b" },
+  { dtickrange: ["M1", null], value: "%b %Y" },
+];
 
 let library = window.Plotly && Promise.resolve();
 let turn = Promise.resolve();
@@ -70,7 +75,7 @@ async function plot(holder, chart) {
   frame.role = "img";
   frame.ariaLabel = `${chart.title}: ${chart.y.title} against ${chart.x.title || "time"}`;
   legend.replaceChildren(...(chart.series.length > 1 ? chart.series.map(legendEntry) : []));
-  const bands = chart.series.filter((series) => series.low).flatMap(band);
+  const bands = chart.series.filter((series) => series.low).flatMap((series) => band(chart, series));
   const traces = [...bands, ...chart.series.map((series) => trace(chart, series))];
   await Plotly.react(target, traces, layout(chart), { displayModeBar: false, doubleClick: false, showTips: false });
   if (isNew) {
@@ -92,13 +97,19 @@ function trace(chart, series) {
   if (style === "dots") {
     return { ...common, mode: "markers", marker: { color: colour, size: series.x.length > 100 ? 5.5 : 6.5, opacity: 0.7 } };
   }
-  const line = { color: colour, width: style === "dashed" ? 1.5 : 2, dash: style === "dashed" ? "5px,4px" : "solid" };
+  const isThin = style === "dashed" || shape(chart) !== "linear";
+  const line = { color: colour, shape: shape(chart), width: isThin ? 1.5 : 2, dash: style === "dashed" ? "5px,4px" : "solid" };
   const few = style === "line" && series.x.length < 8 && chart.x.scale === "date";
   return { ...common, mode: few ? "lines+markers" : "lines", line };
 }
 
-function band(series) {
-  const edge = { x: series.x, mode: "lines", line: { width: 0 }, hoverinfo: "skip" };
+/** Beside bars a value holds for a whole slot, so lines go in steps. */
+function shape(chart) {
+  return chart.series.some((series) => series.style === "bars") ? "hvh" : "linear";
+}
+
+function band(chart, series) {
+  const edge = { x: series.x, mode: "lines", line: { width: 0, shape: shape(chart) }, hoverinfo: "skip" };
   const fillcolor = resolve(series.colour ?? "blue").replace("rgb(", "rgba(").replace(")", ", 0.16)");
   return [{ ...edge, y: series.low }, { ...edge, y: series.high, fill: "tonexty", fillcolor }];
 }
@@ -125,7 +136,7 @@ function layout(chart) {
 
 function axis({ title, scale }, values) {
   const common = {
-    title: { text: inert(title), standoff: 8, font: { size: 11.5 } },
+    ...(title && { title: { text: inert(title), standoff: 8, font: { size: 11.5 } } }),
     automargin: true,
     fixedrange: true,
     zeroline: false,
@@ -133,6 +144,7 @@ function axis({ title, scale }, values) {
     ticklabelstandoff: 5,
     tickangle: 0,
   };
+  if (scale === "date") return { ...common, type: scale, tickformatstops: DATE_FORMATS };
   if (scale === "share") return { ...common, tickformat: ".0%", range: [-0.01, 1.02] };
   if (scale !== "log") return { ...common, type: scale, separatethousands: true, exponentformat: "none" };
   const logs = values.filter((value) => value > 0).map(Math.log10);

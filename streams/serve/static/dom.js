@@ -2,11 +2,14 @@
 
 import { draw, sweep } from "./charts.js";
 
+const SVG = "http://www.w3.org/2000/svg";
+const SVG_TAGS = ["svg", "path"];
+
 /** An element, as in h("a.action", { href }, "text"). Children that are null, false or "" are left out. */
 export function h(name, ...children) {
   const [tag, ...classes] = name.split(".");
-  const element = document.createElement(tag);
-  if (classes.length) element.className = classes.join(" ");
+  const element = SVG_TAGS.includes(tag) ? document.createElementNS(SVG, tag) : document.createElement(tag);
+  if (classes.length) element.classList.add(...classes);
   const attributes = children[0]?.constructor === Object ? children.shift() : {};
   for (const [key, value] of Object.entries(attributes)) {
     if (key === "style") element.style.cssText = value; // the policy forbids the attribute, not the property

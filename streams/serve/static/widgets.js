@@ -65,8 +65,8 @@ function headlineLink({ title, link }) {
 }
 
 export function headlines(list, { withFeed }) {
-  const source = (item) => withFeed && [feedLink(item.feed, item.feed_title), " · "];
-  return h("ul.list", list.map((item) => h("li", headlineLink(item), h("span.meta", source(item), time(item.time)))));
+  const source = (item) => withFeed && [" · ", feedLink(item.feed, item.feed_title)];
+  return h("ul.list", list.map((item) => h("li", headlineLink(item), h("span.meta", time(item.time), source(item)))));
 }
 
 export function alertList(alerts, { evidence }) {
@@ -77,6 +77,8 @@ function alertEntry(alert, evidence) {
   const isOpen = alert.ended === null;
   const lasted = isOpen ? 0 : (Date.parse(alert.ended) - Date.parse(alert.at)) / 1000;
   const subject = alert.terms.length ? alert.terms.join(", ") : alert.feed && feedLink(alert.feed, alert.feed_title);
+  const repeats = alert.terms.length > 0 && alert.summary.startsWith(`${subject}: `);
+  const summary = repeats ? alert.summary.slice(subject.length + 2) : alert.summary;
   const source = (item) => item.feed !== alert.feed && [" · ", feedLink(item.feed, item.feed_title)];
   const shown = alert.headlines.slice(0, evidence).map((item) => h("li", headlineLink(item), source(item)));
   const timing = [time(alert.at), isOpen ? " · ongoing" : lasted > 1 && ` · lasted ${duration(lasted)}`];
@@ -84,7 +86,7 @@ function alertEntry(alert, evidence) {
     isOpen ? "li.alert.open" : "li.alert",
     { "data-tone": tone(alert.kind) },
     h("div.top", badge(alert.kind), h("strong", subject), h("small", timing)),
-    h("p", alert.summary),
+    h("p", summary),
     shown.length > 0 && h("ul", shown),
   );
 }

@@ -70,7 +70,7 @@ function timeline(feed, bursts, span) {
   const series = [
     bars("Items", "blue", false),
     marked.includes(true) && bars("In a burst", "rose", true),
-    { name: "Expected, with the usual range", x, y: column("expected"), low: column("low"), high: column("high"), colour: "grey", style: "dashed" },
+    { name: "Expected, with the usual range", x, y: column("expected"), low: column("low"), high: column("high"), colour: "grey" },
   ].filter(Boolean);
   const title = span === "days" ? "Items a day" : "Items an hour";
   const note = "The band holds about 95 counts in 100 at the feed's present pace.";

@@ -10,11 +10,12 @@ const SOURCE_TYPES = ["press", "blog", "forum", "sales", "social", "misc"];
 
 const COLUMNS = [
   { title: "Feed", sort: "title", text: true, show: name },
-  { title: "Status", sort: "status", text: true, show: (feed) => h("span", { title: feed.reason }, badge(feed.status)) },
+  { title: "Status", sort: "status", text: true, show: status },
+  { title: "Class", text: true, optional: true, show: (feed) => h("span.soft", feed.class ?? "–") },
+  { title: "Last 28 days", text: true, optional: true, show: (feed) => sparkline(feed.recent_days) },
   { title: "Items", sort: "items", show: (feed) => number(feed.items) },
   { title: "A day", sort: "rate", hint: "Items per observed day", show: (feed) => rate(feed.rate) },
   { title: "Lately", sort: "recent_rate", hint: "Items a day in the last 28 days", show: (feed) => rate(feed.recent_rate) },
-  { title: "Class", text: true, show: (feed) => h("span.soft", feed.class ?? "–") },
   { title: "Gini", sort: "gini", hint: "How unevenly items fall on days", show: (feed) => number(feed.gini, 2) },
   { title: "Excess", sort: "excess_gini", hint: "Gini above that of a steady feed of the same rate", show: excess },
   { title: "Last item", sort: "last_item", show: (feed) => h("span.soft", time(feed.last_item)) },
@@ -43,7 +44,7 @@ async function render(parameters, summary) {
 function table(rows, { sort = "items", order }) {
   const first = (key) => (key === "title" || key === "status" ? "asc" : "desc");
   const present = order ?? first(sort);
-  const kind = (column) => (column.text ? "text" : "figure");
+  const kind = (column) => (column.text ? "text" : "figure") + (column.optional ? ".optional" : "");
   const header = (column) => {
     const isSorted = column.sort === sort;
     const next = isSorted ? (present === "asc" ? "desc" : "asc") : first(column.sort);
@@ -61,6 +62,17 @@ function table(rows, { sort = "items", order }) {
 function name(feed) {
   const below = feed.reason ?? (feed.title && bare(feed.feed));
   return [h("span.name", feedLink(feed.feed, feed.title)), below && h("small.name", below)];
+}
+
+function status(feed) {
+  return feed.status === "ok" ? h("span.dot.soft", { "data-tone": "good" }, "OK") : badge(feed.status);
+}
+
+/** A bar for each observed day; an empty day is a hairline. */
+function sparkline(days) {
+  const most = Math.max(1, ...days);
+  const bars = days.map((items, day) => (items === null ? "" : `M${4 * day + 1.5} 20v-${(0.6 + (19 * items) / most).toFixed(1)}`));
+  return h("svg.sparkline", { viewBox: `0 0 ${4 * days.length} 20`, "aria-hidden": "true" }, h("path", { d: bars.join("") }));
 }
 
 function excess({ gini, poisson_gini }) {

@@ -11,9 +11,9 @@ export const overview = { name: "", title: "Overview", render };
 
 async function render({ span = "hours" }, summary) {
   const [alerts, trends, terms] = await Promise.all([
-    get("alerts", { not_kind: "trend", sort: "open", limit: 6 }),
-    get("alerts", { kind: "trend", sort: "open", limit: 3 }),
-    get("terms", { limit: 18 }),
+    get("alerts", { not_kind: "trend", sort: "open", limit: 4 }),
+    get("alerts", { kind: "trend", sort: "open", limit: 4 }),
+    get("terms", { limit: 24 }),
   ]);
   const latest = summary.latest.length > 0 && card({ title: "Latest items" }, headlines(summary.latest, { withFeed: true }));
   return [
@@ -23,8 +23,8 @@ async function render({ span = "hours" }, summary) {
       figures(summary),
       h(
         "div.columns",
-        h("div.stack", volume(summary, span === "days" ? "days" : "hours"), alertsCard(alerts), alerts.total < 4 && latest),
-        h("div.stack", trendsCard(trends), waiting(summary), classes(summary), topTerms(terms), alerts.total >= 4 && latest),
+        h("div.stack", volume(summary, span === "days" ? "days" : "hours"), alertsCard(alerts), latest),
+        h("div.stack", trendsCard(trends), waiting(summary), classes(summary), topTerms(terms)),
       ),
     ),
   ];
@@ -51,7 +51,7 @@ function figures({ items, since, feeds, statuses, open_alerts, terms, heaps_beta
   const today = hours.slice(-24).reduce((sum, hour) => sum + hour.items, 0);
   const brokenLink = h("a", { href: address("feeds", { sort: "status" }) }, `${number(broken)} cannot be fetched`);
   return tiles([
-    ["Items", number(items), since && `${number(today)} in the last 24 hours`],
+    ["Items", number(items), since && `${number(today)} in 24 hours`],
     ["Feeds", number(feeds), broken ? brokenLink : since && `since ${date(since)}`],
     [
       "Open alerts",
@@ -61,7 +61,7 @@ function figures({ items, since, feeds, statuses, open_alerts, terms, heaps_beta
     [
       "Vocabulary",
       [number(terms.estimate), " ", h("small", margin(terms))],
-      heaps_beta === null ? "terms" : `terms, growing with β = ${number(heaps_beta, 2)}`,
+      heaps_beta === null ? "terms" : `terms; Heaps' β is ${number(heaps_beta, 2)}`,
     ],
   ]);
 }

@@ -1,0 +1,71 @@
+"""The server in a thread of the test's process, over a state that the test can add to."""
+
+import asyncio
+import concurrent.futures
+import contextlib
+import json
+import urllib.error
+import urllib.request
+from typing import NamedTuple
+from urllib.parse import urlencode
+
+from streams.analysis.options import Options
+from streams.runtime.embedded import Embedded
+from streams.serve.lookout import Lookout
+from streams.serve.server import serving
+from streams.store.sqlite import SqliteStore
+
+
+class Answer(NamedTuple):
+    status: int
+    headers: object
+    body: bytes
+
+    def json(self):
+        return json.loads(self.body)
+
+
+class Site(NamedTuple):
+    address: str
+    core: Embedded
+    lookout: Lookout
+
+    def ask(self, path, method="GET", **headers):
+        request = urllib.request.Request(self.address + path.lstrip("/"), method=method, headers=headers)
+        try:
+            response = urllib.request.urlopen(request, timeout=60)
+        except urllib.error.HTTPError as refusal:
+            response = refusal
+        with response:
+            return Answer(response.status, response.headers, response.read())
+
+    def api(self, path, **parameters):
+        answer = self.ask(f"api/v1/{path}?{urlencode(parameters)}")
+        assert answer.status == 200, answer
+        return answer.json()
+
+
+@contextlib.contextmanager
+def served(folder, batches=(), *, watching=False):
+    """With `watching`, the server notices what `site.core.take` adds."""
+    with contextlib.closing(SqliteStore(folder)) as store:
+        core = Embedded(store, Options())
+        core.load(batches)
+        lookout = Lookout(store, Options())
+        started = concurrent.futures.Future()
+
+        async def serve():
+            async with serving("127.0.0.1:0", lookout) as address:
+                started.set_result((address, asyncio.get_running_loop(), asyncio.current_task()))
+                with contextlib.suppress(asyncio.CancelledError):
+                    await (lookout.run() if watching else asyncio.Event().wait())
+
+        with concurrent.futures.ThreadPoolExecutor() as thread:
+            running = thread.submit(asyncio.run, serve())
+            concurrent.futures.wait([started, running], return_when="FIRST_COMPLETED")
+            address, loop, task = started.result() if started.done() else running.result()
+            try:
+                yield Site(address, core, lookout)
+            finally:
+                loop.call_soon_threadsafe(task.cancel)
+                running.result()
