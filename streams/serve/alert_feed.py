@@ -40,10 +40,11 @@ def _entry(alert: Alert, time: int) -> str:
     ending = time > alert.at
     links = filter(None, map(web_link, [*(headline.link for headline in alert.headlines), alert.feed or ""]))
     link = next(links, None)
+    matched = one_line(alert.headlines[0].title) if alert.kind == "match" and alert.headlines else ""
     return "".join(
         [
             f"<entry><id>urn:feedpulse:alert:{escape(alert.id)}{':resolved' if ending else ''}</id>",
-            f"<title>{'[Resolved] ' if ending else ''}{escape(heading(alert))}</title>",
+            f"<title>{'[Resolved] ' if ending else ''}{escape(matched or heading(alert))}</title>",
             f"<published>{iso(time)}</published><updated>{iso(time)}</updated>",
             f'<link href="{escape(link)}"/>' if link else "",
             f'<category term="{alert.kind}"/>',

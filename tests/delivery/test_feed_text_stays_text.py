@@ -132,6 +132,11 @@ def test_the_atom_feed_has_an_entry_for_each_firing_and_each_end():
     assert '<a href="https://news.test/0">Headline 0</a>' in feed.entries[-1].content[0].value
 
 
+def test_a_match_is_titled_by_its_item():
+    (entry,) = feedparser.parse(alert_feed([alert(7, "match", terms=("flood",))], "http://127.0.0.1/")).entries
+    assert (entry.title, entry.link) == ("Headline 7", "https://news.test/7")
+
+
 @pytest.mark.parametrize("count", [0, ENTRIES + 50])
 def test_the_atom_feed_keeps_the_latest(count):
     feed = feedparser.parse(alert_feed(map(alert, range(count)), "http://127.0.0.1/"))
