@@ -15,7 +15,7 @@ from streams.store import state
 from tests.support import command
 from tests.support.cluster import Cluster
 
-LISTED = 10  # items in each feed's document
+LISTED = 5  # items in each feed's document
 POLLS_PER_BATCH = 1000
 MEGA = 1e6
 

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple, TypeVar
 from streams import settings
 from streams.analysis.alerting import Alerting
 from streams.analysis.options import Options
+from streams.delivery.channels import open_channels
 from streams.delivery.settings import Delivery
 from streams.errors import Refusal
 from streams.feeds.polling.settings import Polling
@@ -16,6 +17,8 @@ from streams.feeds.roster import TABLE as ROSTER
 from streams.runtime.cluster import checks
 from streams.runtime.cluster.broker import Broker
 from streams.runtime.cluster.settings import ClusterSettings, KafkaSettings
+from streams.serve.metrics.selection import MetricSettings
+from streams.serve.options import Serving
 from streams.settings import DEFAULT_REDIS, General, Section
 from streams.store import state
 from streams.store.base import Store
@@ -23,7 +26,16 @@ from streams.store.redis import RedisStore
 from streams.store.sqlite import FILE, SqliteStore
 from streams.store.vitals import LOG, read_vitals
 
-SECTIONS: tuple[type[Section], ...] = (Polling, Options, Alerting, Delivery, KafkaSettings, ClusterSettings)
+SECTIONS: tuple[type[Section], ...] = (
+    Polling,
+    Options,
+    Alerting,
+    Delivery,
+    MetricSettings,
+    Serving,
+    KafkaSettings,
+    ClusterSettings,
+)
 NEARLY_FULL = 0.9
 
 T = TypeVar("T")
@@ -44,7 +56,9 @@ class Doctor:
 
     def examine(self) -> list[Finding]:
         loaded = [self._try("settings", settings.load, section) for section in SECTIONS]
-        if None not in loaded:
+        if delivery := loaded[SECTIONS.index(Delivery)]:
+            self._try("settings", open_channels, delivery)
+        if not self.findings:
             self._say("ok", "settings", "all are valid")
         if not self._cluster:
             self._try("state", self._embedded)

@@ -16,6 +16,8 @@ from streams.store.redis import Unavailable
 RETRY_SECONDS = 1.0
 QUIET_SECONDS = 60  # between two warnings from one place
 
+Work = Callable[[], Coroutine[Any, Any, None]]
+
 log = logging.getLogger(__name__)
 
 
@@ -37,7 +39,7 @@ class Duty(threading.Thread):
     def __init__(
         self,
         name: str,
-        work: Callable[[], Coroutine[Any, Any, None]],
+        work: Work,
         wanted: Callable[[], bool],
         stop: Callable[[BaseException], None],
     ) -> None:

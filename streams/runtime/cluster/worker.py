@@ -15,7 +15,7 @@ from streams.runtime.cluster import relay
 from streams.runtime.cluster.agent import Agent
 from streams.runtime.cluster.bridge import bridge
 from streams.runtime.cluster.checks import check_persistence
-from streams.runtime.cluster.duties import Duty
+from streams.runtime.cluster.duties import Duty, Work
 from streams.runtime.cluster.holdings import Holdings
 from streams.runtime.cluster.namespace import Namespace, attach, connected
 from streams.runtime.cluster.pulse import pulse, worker_name
@@ -33,12 +33,12 @@ def duties(namespace: Namespace, holdings: Holdings, stop: Stop) -> list[Duty]:
     """Background work goes here: for every worker, or for the aggregator's owner alone."""
     store, broker = namespace.store, namespace.broker
     alerting = settings.load(Alerting)
-    everyone = {
+    everyone: dict[str, Work] = {
         "the heartbeat": partial(pulse, namespace, holdings),
         "the ingest bridge": partial(bridge, namespace, [] if alerting == Alerting() else [alerting.control()]),
         "the relay of items": partial(relay.relay_items, store, broker, lambda: holdings.stored),
     }
-    leader = {
+    leader: dict[str, Work] = {
         "the relay of alerts": partial(relay.relay_alerts_and_rejects, store, broker),
         "the delivery of alerts": Courier(store, settings.load(Delivery)).run,
     }
