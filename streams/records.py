@@ -104,7 +104,16 @@ class Sensitivity(Struct, tag="sensitivity", frozen=True):
     groups: dict[str, float] = {}
 
 
-Control = Outage | Listed | Unlisted | Sensitivity
+class Subscribed(Struct, tag="subscribed", omit_defaults=True):
+    """An edit of the subscriptions. Edition 0 says that none are left."""
+
+    edition: int
+    made: int = 0  # when, by the clock of the user's machine
+    added: list[str] = []
+    removed: list[str] = []
+
+
+Control = Outage | Listed | Unlisted | Sensitivity | Subscribed
 
 
 class Batch(Struct, omit_defaults=True, kw_only=True):

@@ -17,6 +17,7 @@ class Position(Struct):
     outages: list[Outage] = []
     sensitivity: Sensitivity = field(default_factory=Sensitivity)
     bursting: list[str] = []
+    edition: int = 0  # of the subscriptions; 0 while there are none
 
     items: int = 0
     polls: dict[str, int] = {}  # by outcome

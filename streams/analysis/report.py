@@ -1,7 +1,7 @@
 """The report: every figure, in the one form that all three ways of running give."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -15,6 +15,7 @@ from streams.analysis.feed_figures import FeedFigures, figures_of
 from streams.analysis.options import Options
 from streams.analysis.position import Position
 from streams.analysis.routing import partition_of
+from streams.analysis.subscriptions.standings import Standings
 from streams.times import iso
 
 ALERTS_KEPT = 50_000
@@ -30,6 +31,7 @@ class View:
     alerts: list[Alert]  # each episode once, oldest first
     aggregator: Aggregator
     measures: dict[str, Any]
+    subscriptions: Standings = field(default_factory=Standings)
 
     @property
     def items(self) -> int:
@@ -54,19 +56,20 @@ class View:
     def activity(self) -> dict[str, Any]:
         return activity_report(self.feeds, self.options.class_limits)
 
-    def report(self) -> dict[str, Any]:
-        """In JSON's own types."""
+    def report(self, *, brief: bool = False) -> dict[str, Any]:
+        """In JSON's own types. A brief one has only the busiest subscriptions, of which there may be millions."""
         began = self.aggregator.progress.began
         report: dict[str, Any] = msgspec.to_builtins(
             {
                 "period": {"from": iso(began), "until": iso(max(began, self.time))} if began is not None else None,
-                "subscriptions": [],
                 **self.measures,
                 **self.activity,
                 "feeds": self.feeds,
                 "alerts": [alert_as_json(alert) for alert in self.alerts],
             }
         )
+        counts = self.subscriptions.busiest if brief else self.subscriptions.every()
+        report["subscriptions"] = [{"query": query, "matches": matches} for query, matches in counts]
         return report
 
 

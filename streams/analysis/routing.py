@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from xxhash import xxh3_64_intdigest
 
-from streams.records import Batch, Listed, Unlisted
+from streams.records import Batch, Listed, Subscribed, Unlisted
 
 
 @lru_cache(maxsize=1 << 14)
@@ -19,10 +19,13 @@ def split(batch: Batch, partitions: int) -> list[Batch]:
         return [batch]
     parts = [Batch(tick=batch.tick, replayed=batch.replayed) for _ in range(partitions)]
     for control in batch.controls:
-        for part in (
-            [parts[partition_of(control.feed, partitions)]] if isinstance(control, Listed | Unlisted) else parts
-        ):
-            part.controls.append(control)
+        if isinstance(control, Listed | Unlisted):
+            parts[partition_of(control.feed, partitions)].controls.append(control)
+        else:
+            # The queries themselves need reach the watchlist only once.
+            brief = Subscribed(control.edition) if isinstance(control, Subscribed) else control
+            for index, part in enumerate(parts):
+                part.controls.append(brief if index else control)
     for poll in batch.polls:
         parts[partition_of(poll.feed, partitions)].polls.append(poll)
     for row in batch.rows:

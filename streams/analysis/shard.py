@@ -11,7 +11,8 @@ from streams.analysis.digest import Arrival
 from streams.analysis.feed import FeedRecord
 from streams.analysis.intake import Effects, Feed
 from streams.analysis.position import Position
-from streams.records import Batch, Control, Listed, Outage, Poll, Row, Sensitivity, Unlisted
+from streams.analysis.subscriptions.events import Edit, Event, sightings
+from streams.records import Batch, Control, Listed, Outage, Poll, Row, Sensitivity, Subscribed, Unlisted
 from streams.times import MINUTE, iso
 
 _CLOCK_SKEW = 5 * MINUTE
@@ -26,6 +27,7 @@ class Output:
     remembered: set[str] = field(default_factory=set)  # feeds whose known items changed
     arrivals: list[Arrival] = field(default_factory=list)
     alerts: list[Alert] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)  # for the watchlist
 
 
 class Shard:
@@ -76,6 +78,10 @@ class Shard:
                     self.position.outages.append(control)
             case Sensitivity():
                 self.position.sensitivity = control
+            case Subscribed():
+                self.position.edition = control.edition and max(control.edition, self.position.edition)
+                if control.added or control.removed:
+                    self._output.events.append(Edit(self.position.watermark, control))
             case Listed():
                 record = self._feed(control.feed, "archive", self.position.watermark).record
                 record.listing = control.listing
@@ -152,6 +158,8 @@ class Shard:
         output.arrivals += effects.arrivals
         for arrival in effects.arrivals:
             position.items += len(arrival.items)
+            if position.edition:
+                output.events += sightings(arrival, position.edition)
         if effects.alerts:
             for alert in effects.alerts:
                 output.alerts.append(replace(alert, groups=record.groups, replayed=alert.at < position.archive_end))

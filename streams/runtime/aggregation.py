@@ -9,6 +9,7 @@ from streams.analysis.aggregator import Aggregator
 from streams.analysis.options import Options
 from streams.analysis.pane import Pane
 from streams.analysis.report import ALERTS_KEPT
+from streams.runtime.matching import Matching
 from streams.store import state
 from streams.store.base import Changes, Store
 from streams.times import DAY
@@ -25,6 +26,7 @@ class Aggregation:
         tables = store.snapshot([state.SUMMARIES, state.PENDING])
         self._aggregator = Aggregator(options, state.decode_progress(tables[state.SUMMARIES]), tables[state.SUMMARIES])
         self._aggregator.resume(state.join_panes(tables[state.PENDING]))
+        self._matching = Matching(store, self._aggregator.vocabulary.counts)
         # The number of items in each pane of the log.
         self._logged = [len(Pane.from_bytes(stored)) for _, stored in sorted(tables[state.PENDING].items())]
         self._unwritten: Changes | None = None
@@ -40,8 +42,8 @@ class Aggregation:
         self._write()
         # Watermarks first: a pane is written with or before the watermark that seals it.
         sealed = min(position.watermark for position in state.read_positions(self._store, self._partitions))
-        keys = [key for key in self._store.keys(state.PANES) if state.pane_start(key) < sealed]
-        until = sealed
+        until = self._matching.advance(sealed)  # so that panes pile up, and partitions pause, when it falls behind
+        keys = [key for key in self._store.keys(state.PANES) if state.pane_start(key) < until]
         if len(keys) > _PANES_AT_ONCE:
             until = max(state.pane_start(keys[_PANES_AT_ONCE]), state.pane_start(keys[0]) + 1)
             keys = [key for key in keys if state.pane_start(key) < until]

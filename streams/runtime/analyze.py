@@ -20,6 +20,8 @@ from streams.analysis.position import Position
 from streams.analysis.report import View, episodes
 from streams.analysis.routing import split
 from streams.analysis.shard import Shard
+from streams.analysis.subscriptions.events import Event
+from streams.analysis.subscriptions.standings import Trial
 from streams.archives.archive import Archive, OutOfOrder
 from streams.records import Batch, Control
 from streams.runtime.ahead import ahead
@@ -27,6 +29,7 @@ from streams.runtime.ahead import ahead
 
 class _Stretch(NamedTuple):
     arrivals: bytes  # msgpack, which crosses to another process several times faster than pickle
+    events: bytes
     sealed: int
 
 
@@ -65,27 +68,29 @@ def _through_shards(
     shards = [Shard(index) for index in range(partitions)]
     alerts: list[Alert] = []
     for batch in itertools.chain([Batch(controls=list(controls), replayed=True)], batches):
-        arrivals = []
+        arrivals, events = [], []
         for shard, part in zip(shards, split(batch, partitions), strict=True):
             shard.apply(part)
             output = shard.collect()
             arrivals += output.arrivals
+            events += output.events
             alerts += output.alerts
-        yield _Stretch(msgspec.msgpack.encode(arrivals), shards[0].position.watermark)
+        yield _Stretch(msgspec.msgpack.encode(arrivals), msgspec.msgpack.encode(events), shards[0].position.watermark)
     records = {name: feed.record for shard in shards for name, feed in shard.feeds.items()}
     yield _Ending([shard.position for shard in shards], records, alerts)
 
 
 def _aggregate(stream: Iterator[_Stretch | _Ending | _Restart], options: Options, exact: bool) -> View | None:
     """None when the stream starts again."""
-    aggregator, unsealed = Aggregator(options, exact=exact), Pane()
+    aggregator, unsealed, trial = Aggregator(options, exact=exact), Pane(), Trial()
     alerts: list[Alert] = []
     while isinstance(message := next(stream), _Stretch):
         pane = digest(msgspec.msgpack.decode(message.arrivals, type=list[Arrival]))
         ready, unsealed = Pane.join([unsealed, pane]).in_order().cut(message.sealed)
         alerts += aggregator.take(ready, message.sealed)
+        alerts += trial.take(msgspec.msgpack.decode(message.events, type=list[Event]), message.sealed)
     if isinstance(message, _Restart):
         return None
     aggregator.finish(unsealed)
     alerts = episodes(message.alerts + alerts)
-    return View(options, message.positions, message.records, alerts, aggregator, aggregator.report())
+    return View(options, message.positions, message.records, alerts, aggregator, aggregator.report(), trial.finish())

@@ -4,6 +4,8 @@ import asyncio
 import time
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from streams.analysis.options import Options
 from streams.errors import Refusal
 from streams.records import Batch
@@ -11,6 +13,7 @@ from streams.runtime.aggregation import Aggregation
 from streams.runtime.partition import Partition
 from streams.store import state
 from streams.store.base import Fenced, Store
+from streams.store.subscriptions import INBOX, Unsent
 
 _IDLE_CHECKPOINT = 5  # seconds for which bare ticks may go unwritten
 
@@ -24,6 +27,7 @@ class Embedded:
         self._partition = Partition(store, 0)
         self._aggregation = Aggregation(store, 1, options)
         self._store = store
+        self._unsent = Unsent(store)
         self._checkpointed = 0.0
 
     def load(self, batches: Iterable[Batch]) -> None:
@@ -34,8 +38,12 @@ class Embedded:
 
     def take(self, batch: Batch) -> None:
         """Returns once all that the batch holds, apart from its tick, is durable."""
+        if edits := list(self._unsent.controls()):
+            batch = replace(batch, controls=[*edits, *batch.controls])
         self._partition.apply(batch, self._partition.offset, int(time.time()))
-        if batch.polls or batch.rows or batch.controls or time.monotonic() > self._checkpointed + _IDLE_CHECKPOINT:
+        # Matches wait for the next tick to be written, so it must not be put off.
+        urgent = batch.polls or batch.rows or batch.controls or self._store.keys(INBOX)
+        if urgent or time.monotonic() > self._checkpointed + _IDLE_CHECKPOINT:
             self._checkpoint()
 
     async def send(self, batch: Batch) -> None:

@@ -12,6 +12,7 @@ from streams.feeds.identity import Known
 from streams.records import Batch
 from streams.store import state
 from streams.store.base import Changes, Store
+from streams.store.subscriptions import INBOX, inbox_entries
 
 _FEEDS_HELD = 2000  # between checkpoints; the rest are read again when next polled
 
@@ -74,6 +75,8 @@ class Partition:
             state.KNOWN: {name: shard.feeds[name].known.to_bytes() for name in output.remembered},
             **state.alert_changes(output.alerts),
         }
+        if output.events:
+            changes[INBOX] = inbox_entries(output.events)
         if output.arrivals:
             changes[state.PANES] = state.pane_entry(digest(output.arrivals))
             if self._publish_items:

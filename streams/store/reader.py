@@ -8,6 +8,7 @@ from streams.analysis.options import Options
 from streams.analysis.report import View, episodes
 from streams.store import state
 from streams.store.base import Store, Table
+from streams.store.standings import StandingsReader
 from streams.times import week_start
 
 T = TypeVar("T")
@@ -35,6 +36,7 @@ class Reader:
     def __init__(self, store: Store, options: Options) -> None:
         self._store, self._options = store, options
         self._feeds, self._alerts = _Decoded(state.decode_feed), _Decoded(state.decode_alert)
+        self._standings = StandingsReader(store)
         self._measured: tuple[object, Aggregator, dict[str, Any]] | None = None
 
     def view(self) -> View:
@@ -50,7 +52,7 @@ class Reader:
             self._measured = stamp, aggregator, aggregator.report()
         records = self._feeds.of(self._store.scan(state.FEEDS))
         alerts = episodes(self._alerts.of(self._store.scan(state.ALERTS)).values())
-        return View(self._options, positions, records, alerts, *self._measured[1:])
+        return View(self._options, positions, records, alerts, *self._measured[1:], self._standings.read())
 
     def _with_open_panes(self, sealed: int) -> Aggregator:
         """A copy of the aggregator that has also taken the items still on their way to it."""

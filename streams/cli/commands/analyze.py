@@ -8,6 +8,7 @@ import typer
 from streams.cli import archive_options as reading
 from streams.cli.app import FILES, Csv, Html, Json, app
 from streams.cli.controls import FeedLists, opening_controls
+from streams.cli.subscription_lists import SubscriptionLists, subscription_controls
 
 
 @app.command(rich_help_panel=FILES, epilog="Example: feedpulse analyze items.jsonl.gz --html report.html")
@@ -24,6 +25,7 @@ def analyze(
         typer.Option(metavar="N", min=1, max=1024, help="Divide the feeds as a cluster would; the report is the same."),
     ] = 1,
     feed_lists: FeedLists = None,
+    subscriptions: SubscriptionLists = None,
     dates: reading.Dates = None,
     encoding: reading.Encoding = None,
     columns: reading.Columns = None,
@@ -37,7 +39,7 @@ def analyze(
     from streams.runtime.analyze import analyze
     from streams.settings import load
 
-    options, controls = load(Options), opening_controls(feed_lists)
+    options, controls = load(Options), [*opening_controls(feed_lists), *subscription_controls(subscriptions)]
     with progress_bar("Analysing") as progress:
         archive = Archive(
             files,

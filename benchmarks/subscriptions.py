@@ -1,0 +1,154 @@
+"""Matching real items against many subscriptions: `python -m benchmarks.subscriptions [SIZE...]`.
+
+Each index is built and timed in a process of its own, so that its memory can be told. All must find the same matches.
+"""
+
+import gc
+import multiprocessing
+import random
+import sys
+import time
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import msgspec
+import numpy as np
+import psutil
+
+from benchmarks.subscriptions_baselines import CountedArrays, CountedLists, OrderedTrie, TrieOfLists
+from streams.analysis.pane import Mark, Source
+from streams.analysis.subscriptions.events import Edit, Sighting, edits_of
+from streams.analysis.subscriptions.index import Index
+from streams.analysis.subscriptions.query import parse
+from streams.analysis.subscriptions.tokens import tokens
+from streams.analysis.subscriptions.watchlist import Watchlist
+from streams.archives.archive import Archive
+from streams.archives.workload.queries import subscriptions
+from streams.records import Subscribed
+from tests.support.needs import DATA
+
+SIZES = 10_000, 100_000, 1_000_000
+EARLIER = 30_000  # items, whose term counts rank the subscriptions' terms and order the indexes
+TIMED = 2000  # items after those
+CHECKED = 200  # of them: all that the slowest index is given when there are a million subscriptions
+CHANGES = 500
+INDEXES = {
+    "counted lists": CountedLists,
+    "counted lists in numpy": CountedArrays,
+    "ordered trie": OrderedTrie,
+    "trie of counted lists": TrieOfLists,
+    "feedpulse's index": Index,
+}
+
+
+def real_items():
+    batches = Archive([str(DATA / "stream/link-database-2023.jsonl.gz")], now=2**31).batches(presume_sorted=True)
+    rows = islice((row for batch in batches for row in batch.rows), EARLIER + TIMED)
+    return [
+        Sighting(row.time, 0, key, Source(row.feed, "", ""), row, int(Mark.REPLAYED)) for key, row in enumerate(rows)
+    ]
+
+
+def load(folder):
+    items, counts = msgspec.msgpack.decode((folder / "items").read_bytes(), type=tuple[list[Sighting], dict[str, int]])
+    gc.disable()
+    return items, counts
+
+
+def lines(folder, size):
+    with (folder / "queries").open() as file:
+        yield from islice((line.rstrip() for line in file), size)
+
+
+def megabytes():
+    return psutil.Process().memory_info().rss / 1e6
+
+
+def timed(work, things):
+    """The results, and each one's CPU seconds."""
+    results, seconds = [], []
+    for thing in things:
+        began = time.thread_time()
+        results.append(work(thing))
+        seconds.append(time.thread_time() - began)
+    return results, np.array(seconds)
+
+
+def measure_index(name, folder, size):
+    items, counts = load(folder)
+    keys = [item.read().keys for item in items]
+    index, chosen, again = INDEXES[name](), set(random.Random(0).sample(range(size), CHANGES)), {}
+    before = megabytes()
+    for number, line in enumerate(lines(folder, size)):
+        terms = list(map(sys.intern, line.split()))
+        index.add(terms, counts)
+        if number in chosen:
+            again[number] = terms
+    memory = megabytes() - before
+    found, seconds = timed(index.match, keys[:CHECKED] if name == "counted lists" and size > 100_000 else keys)
+    _, removes = timed(index.remove, again)
+    _, adds = timed(lambda terms: index.add(terms, counts), again.values())
+    answer = hash(tuple(tuple(sorted(map(int, numbers))) for numbers in found[:CHECKED]))
+    return answer, seconds, sum(map(len, found)) / len(found), memory, adds, removes
+
+
+def measure_watchlist(folder, size):
+    """From query text and item text, with no counts given in advance. Memory is the whole process's."""
+    items, _ = load(folder)
+    watchlist = Watchlist()
+    for edit in edits_of(lines(folder, size)):
+        watchlist.take([Edit(0, edit)], 0)
+    for item in items[:-TIMED]:
+        watchlist.take([item], 0)
+    found, seconds = timed(lambda item: watchlist.take([item], 0).found, items[-TIMED:])
+    matches = sum(len(numbers) for each in found for _, numbers in each) / TIMED
+    chosen = list(enumerate(random.Random(0).sample(watchlist.queries, CHANGES), 10**6))
+    _, removes = timed(lambda one: watchlist.take([Edit(0, Subscribed(one[0], removed=[one[1]]))], 0), chosen)
+    _, adds = timed(lambda one: watchlist.take([Edit(0, Subscribed(2 * one[0], added=[one[1]]))], 0), chosen)
+    return None, seconds, matches, megabytes(), adds, removes
+
+
+def apart(work, *arguments):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(work, *arguments).result()
+
+
+def main():
+    sizes = [int(size) for size in sys.argv[1:]] or SIZES
+    items = real_items()
+    counts = Counter(key for item in items[:EARLIER] for key in item.read().keys if key.isalnum())
+    ranked = sorted(counts, key=lambda term: (-counts[term], term))
+    words = [term for term in ranked if tokens(term).folded == (term,) and term.isascii()]
+    with TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        queries = (
+            " ".join(term for (term,) in parse(query).clauses[0].wanted)
+            for query in subscriptions(max(sizes), 0, words)
+        )
+        (folder / "queries").write_text("\n".join(queries))
+        for size in sizes:
+            (folder / "items").write_bytes(msgspec.msgpack.encode((items[-TIMED:], counts)))
+            results = {name: apart(measure_index, name, folder, size) for name in INDEXES}
+            assert len({result[0] for result in results.values()}) == 1, "the indexes disagree"
+            (folder / "items").write_bytes(msgspec.msgpack.encode((items[-3 * TIMED :], {})))
+            results["feedpulse, from text"] = apart(measure_watchlist, folder, size)
+            show(size, results)
+
+
+def show(size, results):
+    print(f"\n{size:,} subscriptions")
+    print(f"{'':24}{'items/s':>9}{'x lists':>9}{'x numpy':>9}{'matches':>9}{'MB':>6}  add, remove: mean (99%) µs")
+    for name, (_, seconds, matches, memory, *changes) in results.items():
+        ratios = ""
+        for baseline in (results["counted lists"][1], results["counted lists in numpy"][1]):
+            shared = min(len(baseline), len(seconds))
+            ratios += f"{baseline[:shared].sum() / seconds[:shared].sum():9.1f}"
+        costs = ", ".join(f"{each.mean() * 1e6:,.0f} ({np.percentile(each, 99) * 1e6:,.0f})" for each in changes)
+        print(f"{name:24}{1 / seconds.mean():9,.0f}{ratios}{matches:9.1f}{memory:6.0f}  {costs}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

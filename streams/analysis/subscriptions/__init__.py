@@ -1,0 +1,1 @@
+"""Standing queries, matched against every new item."""

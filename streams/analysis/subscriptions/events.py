@@ -1,0 +1,76 @@
+"""What shards hand to the watchlist: edits of the list, and the items that arrived while it was not empty."""
+
+from collections.abc import Container, Iterable, Iterator
+
+from msgspec import Struct
+
+from streams.analysis.digest import Arrival, item_key
+from streams.analysis.pane import Source
+from streams.analysis.subscriptions.query import label
+from streams.analysis.subscriptions.tokens import Reading
+from streams.records import Item, Subscribed
+from streams.text.language import declared, detect
+from streams.text.markup import strip_markup
+
+_EDIT_CHARACTERS = 50_000  # so that an edit always fits in a message
+
+
+class Edit(Struct, tag="edit", array_like=True):
+    time: int  # stream time
+    change: Subscribed
+
+    def order(self) -> tuple[int, int, int]:
+        return self.time, self.change.edition, -1
+
+
+class Sighting(Struct, tag="sighting", array_like=True, gc=False):
+    time: int
+    edition: int  # the latest that its shard had seen, which places it among the edits of the same second
+    key: int
+    source: Source
+    item: Item
+    marks: int
+
+    def order(self) -> tuple[int, int, int]:
+        return self.time, self.edition, self.key
+
+    def read(self, languages: Container[str] | None = None) -> Reading:
+        """Every item is read as English, so a word as typed is found in any language; and in its own, if wanted."""
+        item, source = self.item, self.source
+        text = strip_markup(item.description)
+        labels = [label("feed", name) for name in (source.feed, source.host, source.domain)]
+        labels += [label("group", group) for group in source.groups]
+        read_as = ["en"]
+        if languages and (own := declared(item.language) or detect(f"{item.title} {text.strip()[:400]}")) in languages:
+            labels.append(label("lang", own))
+            read_as += [own] if own != "en" else []
+        return Reading([item.title, text], read_as, labels)
+
+
+Event = Edit | Sighting
+
+
+def edits_of(queries: Iterable[str], edition: int = 1, made: int = 0) -> Iterator[Subscribed]:
+    """The controls that add these queries, with editions from the given one up."""
+    added, size = [], 0
+    for query in queries:
+        added.append(query)
+        if (size := size + len(query) + 3) > _EDIT_CHARACTERS:
+            yield Subscribed(edition, made, added)
+            added, size, edition = [], 0, edition + 1
+    if added:
+        yield Subscribed(edition, made, added)
+
+
+def sightings(arrival: Arrival, edition: int) -> list[Sighting]:
+    return [
+        Sighting(time, edition, item_key(arrival.source.feed, item), arrival.source, item, arrival.marks)
+        for item, time in zip(arrival.items, arrival.times, strict=True)
+    ]
+
+
+def cut(events: list[Event], before: tuple[int, ...]) -> tuple[list[Event], list[Event]]:
+    """The events before a time, or a time and an edition, and the rest; in an order that no partitioning changes."""
+    events = sorted(events, key=lambda event: event.order())
+    count = sum(event.order() < before for event in events)
+    return events[:count], events[count:]

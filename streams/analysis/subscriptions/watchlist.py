@@ -1,0 +1,186 @@
+"""All subscriptions, in the hands of one owner. Events in; counts, matches and alerts out."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from streams.analysis.alert import Alert, Headline, alert_id
+from streams.analysis.pace import Pace
+from streams.analysis.pane import Mark
+from streams.analysis.subscriptions.events import Edit, Event, Sighting
+from streams.analysis.subscriptions.matcher import Frequencies, Matcher
+from streams.analysis.subscriptions.mentions import Mentions
+from streams.analysis.subscriptions.query import BadQuery, Query, parse, subscription_id
+
+_EDITIONS_KEPT = 4096
+_QUERIES_PER_ALERT = 250
+_QUERIES_NAMED = 3
+_STATE = np.dtype([("matches", "<i8"), ("since", "<u4"), ("alerts_matches", "?"), ("alerts_bursts", "?")], align=True)
+
+
+class Subscription(Struct, array_like=True, gc=False):
+    query: str  # as typed
+    since: int  # when the user added it
+    place: int  # in the order of adding
+
+
+class Progress(Struct):
+    added: int = 0  # subscriptions, ever
+    matches: int = 0  # ever, with those of subscriptions since removed
+    latest: int = 0  # the time of the latest item
+    archive_end: int = 0
+
+
+@dataclass
+class Outcome:
+    """What one `take` did. Matches of a query that it went on to remove are left out of `found`."""
+
+    removed: set[str] = field(default_factory=set)
+    added: dict[str, Subscription] = field(default_factory=dict)
+    found: list[tuple[Sighting, NDArray[np.int32]]] = field(default_factory=list)  # with the numbers of its queries
+    notices: list[Alert] = field(default_factory=list)  # of matches: for delivery, and not for the history
+    alerts: list[Alert] = field(default_factory=list)
+
+
+class Watchlist:
+    def __init__(self, frequencies: Frequencies | None = None, progress: Progress | None = None) -> None:
+        self.progress = progress or Progress()
+        self.editions: list[int] = []  # the latest applied, since an edit may reach the log twice
+        self.mentions = Mentions()
+        self.queries: list[str] = []  # by number; empty where there is none
+        self._numbers: dict[str, int] = {}  # in the order of adding
+        self._states = np.zeros(0, _STATE)
+        self._matcher = Matcher(frequencies)
+        self._languages: Counter[str] = Counter()
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    def restore(self, saved: Sequence[tuple[Subscription, int]], paces: dict[str, Pace]) -> None:
+        """Take back some subscriptions with their matches. `paces` is by id."""
+        numbers = self._file([(each, parse(each.query)) for each, _ in saved], paces)
+        self._states["matches"][numbers] = [matches for _, matches in saved]
+
+    def take(self, events: Iterable[Event], until: int) -> Outcome:
+        """Take, in order, all events that remain before a time."""
+        outcome = Outcome()
+        for event in events:
+            if isinstance(event, Edit):
+                self._edit(event, outcome)
+            elif self._numbers:
+                self._match(event, outcome)
+        outcome.alerts += self.mentions.advance(until)
+        outcome.alerts = [replace(alert, replayed=alert.at < self.progress.archive_end) for alert in outcome.alerts]
+        return outcome
+
+    def counts(self) -> Iterator[tuple[str, int]]:
+        """Each query and its matches."""
+        matches = self._states["matches"].tolist()
+        return ((query, matches[number]) for query, number in self._numbers.items())
+
+    def busiest(self, most: int) -> list[tuple[str, int]]:
+        """Those with most matches first."""
+        matches = self._states["matches"][: len(self.queries)]
+        numbers = np.argpartition(-matches, most)[:most] if len(matches) > most else np.arange(len(matches))
+        rows = [(self.queries[number], int(matches[number])) for number in numbers.tolist() if self.queries[number]]
+        return sorted(rows, key=lambda row: (-row[1], row[0]))
+
+    def _edit(self, edit: Edit, outcome: Outcome) -> None:
+        change = edit.change
+        if change.edition in self.editions:
+            return
+        self.editions = [*self.editions[-_EDITIONS_KEPT:], change.edition]
+        gone = [self._remove(query, edit.time, outcome) for query in change.removed if query in self._numbers]
+        if gone:  # their numbers will be used again
+            outcome.found = [(sighting, numbers[~np.isin(numbers, gone)]) for sighting, numbers in outcome.found]
+        new = []
+        for query in dict.fromkeys(change.added):
+            if query not in self._numbers and (parsed := _parsed(query)):
+                outcome.added[query] = Subscription(query, change.made, self.progress.added)
+                new.append((outcome.added[query], parsed))
+                self.progress.added += 1
+        self._file(new, {})
+
+    def _file(self, subscriptions: list[tuple[Subscription, Query]], paces: dict[str, Pace]) -> list[int]:
+        numbers = self._matcher.add([query for _, query in subscriptions])
+        self.queries += [""] * (max(numbers, default=-1) + 1 - len(self.queries))
+        if len(self.queries) > len(self._states):
+            self._states = np.concatenate([self._states, np.zeros(len(self.queries), _STATE)])
+        for number, (subscription, query) in zip(numbers, subscriptions, strict=True):
+            self.queries[number], self._numbers[subscription.query] = subscription.query, number
+            if query.alerts_bursts:
+                self.mentions.follow(subscription.query, paces.get(subscription_id(subscription.query)))
+            if query.language:
+                self._languages[query.language] += 1
+        states = [(0, each.since, query.alerts_matches, query.alerts_bursts) for each, query in subscriptions]
+        self._states[numbers] = np.array(states, _STATE)
+        return numbers
+
+    def _remove(self, query: str, now: int, outcome: Outcome) -> int:
+        number = self._numbers.pop(query)
+        self._matcher.remove(number)
+        self.queries[number], self._states["matches"][number] = "", -1
+        if language := parse(query).language:
+            self._languages -= Counter([language])
+        outcome.alerts += self.mentions.drop(query, now)
+        outcome.removed.add(query)
+        outcome.added.pop(query, None)
+        return number
+
+    def _match(self, sighting: Sighting, outcome: Outcome) -> None:
+        progress, states = self.progress, self._states
+        replayed, history = sighting.marks & Mark.REPLAYED.value, sighting.marks & Mark.HISTORY.value
+        if not history:
+            self.mentions.observe(progress.latest, sighting.time)
+            progress.latest = sighting.time
+        if replayed:
+            progress.archive_end = sighting.time + 1
+        if not len(numbers := self._matcher.match(sighting.read(self._languages))):
+            return
+        states["matches"][numbers] += 1
+        progress.matches += len(numbers)
+        outcome.found.append((sighting, numbers))
+        if self.mentions.paces and not history:
+            for number in numbers[states["alerts_bursts"][numbers]].tolist():
+                outcome.alerts += self.mentions.add(self.queries[number], sighting)
+        if not replayed:
+            told = numbers[states["alerts_matches"][numbers]]
+            if history:  # a backlog is no news, but what was published while we were away is
+                told = told[states["since"][told] <= np.int64(sighting.item.published or -1)]
+            outcome.notices += _notices(sighting, sorted(self.queries[number] for number in told.tolist()))
+
+
+def headline(sighting: Sighting) -> Headline:
+    item = sighting.item
+    return Headline(item.title[:300], item.link if len(item.link) <= 2000 else "", sighting.source.feed, sighting.time)
+
+
+def _notices(sighting: Sighting, queries: list[str]) -> Iterator[Alert]:
+    """One for an item, however many queries it matches, unless they would make the message too large."""
+    for start in range(0, len(queries), _QUERIES_PER_ALERT):
+        some = tuple(queries[start : start + _QUERIES_PER_ALERT])
+        others = f" and {len(some) - _QUERIES_NAMED} more" if len(some) > _QUERIES_NAMED else ""
+        yield Alert(
+            id=alert_id("match", str(sighting.key), start),
+            kind="match",
+            at=sighting.time,
+            ended=sighting.time,
+            summary=f"A new item matches {'; '.join(some[:_QUERIES_NAMED])}{others}",
+            feed=sighting.source.feed,
+            groups=sighting.source.groups,
+            terms=some,
+            headlines=(headline(sighting),),
+        )
+
+
+def _parsed(query: str) -> Query | None:
+    """Commands refuse a bad query; one that reaches the log by another way must not stop the rest."""
+    try:
+        return parse(query)
+    except BadQuery:
+        return None

@@ -1,0 +1,106 @@
+import random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from benchmarks.subscriptions_baselines import CountedArrays, CountedLists, OrderedTrie, TrieOfLists
+from streams.analysis.subscriptions.index import WIDTH, Index
+from streams.analysis.subscriptions.matcher import Matcher
+from streams.analysis.subscriptions.query import BadQuery, parse
+from streams.analysis.subscriptions.tokens import Reading
+
+WORDS = ["oil", "gas", "coal", "wind", "sun", "tide"]
+
+
+@pytest.mark.parametrize("kind", [Index, CountedLists, CountedArrays, OrderedTrie, TrieOfLists])
+@pytest.mark.parametrize("seed", range(3))
+def test_an_index_equals_brute_force_under_adds_removes_and_items(kind, seed):
+    chance, index, held, found = random.Random(seed), kind(), {}, 0
+    keys = [f"k{number}" for number in range(60)]
+    misleading = {key: chance.randrange(5) for key in keys}
+
+    def some(most):
+        return set(chance.choices(keys, [1 / (rank + 1) for rank in range(60)], k=chance.randint(1, most)))
+
+    for step in range(3000):
+        if step % 1000 == 0:
+            chance.shuffle(keys)  # rare keys become common, so sets are filed anew
+        action = chance.random()
+        if action < 0.25:
+            wanted = some(WIDTH)
+            number = index.add(sorted(wanted), misleading)
+            assert number not in held
+            held[number] = wanted
+        elif action < 0.45 and held:
+            index.remove(number := chance.choice(list(held)))
+            del held[number]
+        else:
+            item = some(40) | {"unknown"}
+            expected = sorted(number for number, wanted in held.items() if wanted <= item)
+            assert sorted(index.match(item)) == expected
+            found += len(expected)
+    assert found > 3000
+
+
+def test_sets_move_away_from_a_key_that_turns_out_to_be_common():
+    index = Index()
+    for number in range(100):
+        index.add(["common", f"rare{number}"], {})
+    assert len(index._bags[index._numbers["common"]]) == 200
+    for _ in range(300):
+        index.match({"common"})
+    assert not index._bags[index._numbers["common"]]
+    assert index.match({"common", "rare7"}).tolist() == [7]
+
+
+def test_terms_go_with_their_last_subscription():
+    index = Index()
+    for number in range(1000):
+        index.remove(index.add([f"a{number}", f"b{number}"], {}))
+    assert (len(index._names), len(index._places), index._numbers) == (3, 1, {})
+
+
+def expression(chance, depth=0):
+    """A query's text, and a function that says whether a list of words satisfies it."""
+    kind = chance.choice(["word", "word", "phrase"] + ["not", "and", "and", "or"] * (depth < 3))
+    if kind in ("word", "phrase"):
+        text = " ".join(chance.choices(WORDS, k=1 if kind == "word" else 2))
+        return text if kind == "word" else f'"{text}"', lambda words: f" {text} " in f" {' '.join(words)} "
+    (left, holds_left), (right, holds_right) = expression(chance, depth + 1), expression(chance, depth + 1)
+    if kind == "not":
+        return f"-({left})", lambda words: not holds_left(words)
+    if kind == "and":
+        return f"({left} {right})", lambda words: holds_left(words) and holds_right(words)
+    return f"({left} OR {right})", lambda words: holds_left(words) or holds_right(words)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_whole_queries_equal_their_plain_evaluation(seed):
+    chance, matcher, held, found = random.Random(seed), Matcher(), {}, 0
+    for _ in range(400):
+        text, holds = expression(chance)
+        words = chance.choices(WORDS, k=chance.randint(0, 7))
+        try:
+            held[matcher.add([parse(text)])[0]] = holds
+        except BadQuery as reason:
+            assert "never match" not in str(reason) or not holds(words)
+        if held and chance.random() < 0.4:
+            matcher.remove(number := chance.choice(list(held)))
+            del held[number]
+        expected = sorted(number for number, holds in held.items() if holds(words))
+        assert sorted(matcher.match(Reading([" ".join(words)], ["en"], []))) == expected
+        found += len(expected)
+    assert found > 1000
+
+
+@settings(derandomize=True, max_examples=300, deadline=None, database=None)
+@given(st.lists(st.sampled_from([*'()|-" +.&:', "OR", "NOT", "The", "oil", "feed:", "lang:de"]) | st.text(max_size=3)))
+def test_any_text_is_either_filed_or_refused(parts):
+    try:
+        query = parse("".join(parts))
+    except BadQuery:
+        return
+    matcher = Matcher()
+    matcher.remove(*matcher.add([query]))
+    assert not len(matcher.match(Reading(["".join(parts)], ["en"], [])))
