@@ -1,4 +1,4 @@
-"""How many sources have a key in the window, at each of its mentions. All of it is sorting of packed integers."""
+"""Which keys surge: how many sources have each in the window, title by title, worked out on sorted arrays."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -13,7 +13,6 @@ from streams.times import DAY, HOUR
 
 _FEWEST_SOURCES = 3
 _LEAST_JUMP = 3  # times the expected count
-_EVERYDAY = 3  # taken off the score of a word that is in most windows anyway: nearly all flukes are such words
 _MOST_EACH = 3  # titles a source, on average, that add to a surge's weight
 
 # The window is six hours long. A thin stream stretches it, up to a day, and a torrent shortens it.
@@ -42,7 +41,7 @@ def score(sources: Any, titles: Any, expected: Any) -> Any:
     """
     count = np.sqrt(sources * np.minimum(titles, _MOST_EACH * sources))
     is_surge = (sources >= _FEWEST_SOURCES) & (count >= _LEAST_JUMP * expected)
-    return is_surge * (count * np.log(count / expected) - count + expected - _EVERYDAY * np.minimum(expected, 1))
+    return is_surge * (count * np.log(count / expected) - count + expected)
 
 
 class Coverage:
