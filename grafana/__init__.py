@@ -1,0 +1,1 @@
+"""The source of the Grafana dashboards. `python -m grafana` writes them to grafana/dashboards."""
