@@ -1,6 +1,12 @@
 """Every family. To add some, write a module with `FAMILIES`, name it here, and list them in docs/metrics.md."""
 
-from streams.serve.metrics import activity, feeds, items, notifications, pipeline, vocabulary
+from streams.serve.metrics import activity, feeds, items, notifications, pipeline, subscriptions, vocabulary
 
-OF_FIGURES = (*activity.FAMILIES, *feeds.FAMILIES, *vocabulary.FAMILIES, *items.FAMILIES)
+OF_FIGURES = (
+    *activity.FAMILIES,
+    *feeds.FAMILIES,
+    *vocabulary.FAMILIES,
+    *items.FAMILIES,
+    *subscriptions.FAMILIES,
+)
 OF_RUNNING = (*pipeline.FAMILIES, *notifications.FAMILIES)
