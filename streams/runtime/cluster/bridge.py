@@ -18,6 +18,7 @@ from streams.runtime.cluster import rejects
 from streams.runtime.cluster.broker import PATIENCE, SESSION_SECONDS
 from streams.runtime.cluster.namespace import Namespace
 from streams.runtime.cluster.producer import Producer
+from streams.runtime.cluster.subscriptions import send_edits
 from streams.store.vitals import LOG
 
 ROWS_AT_ONCE = 500  # what a crash can repeat; a shard remembers more than this of any feed
@@ -45,6 +46,7 @@ async def bridge(namespace: Namespace, controls: list[Control]) -> None:
     try:
         await consumer.start()
         with closing(Producer(broker, namespace.partitions)) as producer:
+            await asyncio.to_thread(send_edits, namespace, producer)
             await _carry(namespace, consumer, producer, turn, controls)
     finally:
         with suppress(TimeoutError):

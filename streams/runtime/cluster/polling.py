@@ -14,6 +14,7 @@ from streams.runtime.cluster.duties import RETRY_SECONDS, Complaints, Duty
 from streams.runtime.cluster.namespace import Namespace, attach, connected
 from streams.runtime.cluster.producer import Producer
 from streams.runtime.cluster.stopping import Stop
+from streams.runtime.cluster.subscriptions import send_edits
 from streams.settings import General
 from streams.store.redis import Unavailable
 
@@ -33,6 +34,7 @@ def run_poller(general: General, listings: list[Listing], share: str | None) -> 
             log.warning("the feed list is empty: `feedpulse feeds add --redis URL SOURCE` adds to it at any time")
         with closing(Producer(broker, namespace.partitions)) as producer:
             producer.send(Batch(controls=[alerting.control()]))
+            send_edits(namespace, producer)
             sender = _Sender(namespace, producer)
             poller = Poller(store, sender.send, polling, interval=general.interval)
             log.info("polling into %s", broker.polls)

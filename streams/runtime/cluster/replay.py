@@ -13,6 +13,7 @@ from streams.records import Batch, Control
 from streams.runtime.cluster import wire
 from streams.runtime.cluster.namespace import Namespace
 from streams.runtime.cluster.producer import Producer
+from streams.runtime.cluster.subscriptions import send_edits
 from streams.store import state
 from streams.times import iso
 
@@ -49,6 +50,7 @@ def replay(namespace: Namespace, batches: Iterator[Batch], controls: list[Contro
     numbers = [0] * namespace.partitions
     digests = [xxh3_64() for _ in numbers]
     with closing(Producer(namespace.broker, namespace.partitions)) as producer:
+        send_edits(namespace, producer)
         for batch in chain([first], batches):
             namespace.check_unchanged()
             rows += len(batch.rows)
@@ -73,5 +75,7 @@ def _latest(namespace: Namespace) -> dict[int, wire.Message]:
     latest = {}
     for record in namespace.broker.read({index: held[-LOOK_BACK:] for index, held in enumerate(namespace.survey())}):
         with suppress(wire.Unreadable):
-            latest[record.partition] = wire.decode(record.value)
+            message = wire.decode(record.value)
+            if message.origin or message.batch.tick:  # not an edit of the subscriptions, which may come at any time
+                latest[record.partition] = message
     return latest

@@ -21,6 +21,7 @@ from streams.runtime.cluster.namespace import Namespace, attach, connected
 from streams.runtime.cluster.pulse import pulse, worker_name
 from streams.runtime.cluster.settings import ClusterSettings
 from streams.runtime.cluster.stopping import Stop
+from streams.runtime.cluster.subscriptions import relay_edits
 from streams.settings import General
 from streams.store.vitals import WORKERS
 
@@ -39,6 +40,7 @@ def duties(namespace: Namespace, holdings: Holdings, stop: Stop) -> list[Duty]:
         "the relay of items": partial(relay.relay_items, store, broker, lambda: holdings.stored),
     }
     leader: dict[str, Work] = {
+        "the relay of subscriptions": partial(relay_edits, namespace),
         "the relay of alerts": partial(relay.relay_alerts_and_rejects, store, broker),
         "the delivery of alerts": Courier(store, settings.load(Delivery)).run,
     }
