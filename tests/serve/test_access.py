@@ -66,7 +66,9 @@ def test_a_proxys_name_is_allowed_by_a_setting_or_a_token(locked, tmp_path, monk
 
 @pytest.mark.parametrize("method", ["POST", "PUT", "PATCH", "DELETE"])
 def test_the_api_is_read_only(site, method):
-    assert {site.ask(route.replace("{name}", "x"), method).status for route in site.api("")["routes"]} == {405}
+    assert {site.ask(route.replace("{", "").replace("}", ""), method).status for route in site.api("")["routes"]} == {
+        405
+    }
 
 
 @pytest.mark.parametrize("path", ["", "static/app.js", "api/v1/report", "api/v1/feeds?limit=x", "static/../server.py"])

@@ -142,7 +142,7 @@ def test_a_bad_request_is_told_why(site, path, status, named):
 
 def test_every_route_is_documented(site):
     documented = set(re.findall(r"`(/api/v1/[^`?]+)", (ROOT / "docs/api.md").read_text()))
-    assert {route.replace("{name}", "NAME") for route in site.api("")["routes"]} <= documented
+    assert {re.sub(r"{(\w+)}", lambda name: name[1].upper(), route) for route in site.api("")["routes"]} <= documented
 
 
 def test_an_empty_state_answers_everywhere(tmp_path):

@@ -48,6 +48,14 @@ def test_every_section_fits_a_phone_and_keeps_feed_text_inert(site, report, page
     assert [path for path in paths if path and not path.startswith(("static/", "api/v1/"))] == []
 
 
+def test_the_browser_would_refuse_a_script_that_got_in(site, page):
+    visit(page, site, "feeds", "Feeds")
+    with page.expect_console_message(lambda line: "Content Security Policy" in line.text):
+        page.evaluate("document.body.append(Object.assign(document.createElement('script'), {text: 'window.ran=1'}))")
+    assert page.evaluate("window.ran") is None
+    page.complaints.pop()
+
+
 def test_a_dot_names_its_feed_as_text_and_leads_to_it(site, page):
     visit(page, site, "activity", "Activity")
     drawn(page)

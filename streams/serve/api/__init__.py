@@ -2,7 +2,7 @@
 
 from aiohttp import web
 
-from streams.serve.api import alerts, feed, feeds, overview, study, terms
+from streams.serve.api import alerts, feed, feeds, overview, study, subscriptions, terms
 from streams.serve.api.route import LOOKOUT, PREFIX, as_json
 from streams.times import iso
 
@@ -12,12 +12,14 @@ ROUTES = (
     *feed.ROUTES,
     *alerts.ROUTES,
     *terms.ROUTES,
+    *subscriptions.ROUTES,
     *study.ROUTES,
 )
 
 
 def routes() -> list[web.RouteDef]:
     handlers = {route.path: route.handle for route in ROUTES} | {"/alerts.atom": alerts.atom, "/status": _status}
+    handlers["/subscriptions/{id}/matches.atom"] = subscriptions.atom
 
     async def index(request: web.Request) -> web.Response:
         return as_json({"routes": sorted(PREFIX + path for path in handlers)})

@@ -83,11 +83,11 @@ def _waiting(view: View) -> list[dict[str, str]]:
     if watched < WEEK:
         waiting.append(("Weekly rhythm and expected ranges", f"{_days_until(WEEK - watched)} of watching"))
     if not view.measures["ranks"]:
-        waiting.append(("Rank variation, risers and fallers", "a complete week, Monday to Sunday"))
+        waiting.append(("Rank variation", "a full week, Monday to Sunday"))
     if watched < RECENT_DAYS * DAY:
         waiting.append(("Steady rates and Gini for slow feeds", f"about {_days_until(RECENT_DAYS * DAY - watched)}"))
     if (items := view.measures["vocabulary"]["items"]) < _SETTLED_ITEMS:
-        waiting.append(("A settled Heaps' exponent", f"about {_SETTLED_ITEMS - items:,} more English items"))
+        waiting.append(("A settled Heaps' exponent", f"{_SETTLED_ITEMS - items:,} more English items"))
     return [{"figure": figure, "needs": needs} for figure, needs in waiting]
 
 

@@ -10,7 +10,8 @@ from streams.serve.chapters import CHAPTERS
 from streams.serve.report_file import report_html
 from streams.serve.spreadsheets import csv_text, sheets
 
-_report = once_per_view(View.report)
+_whole = once_per_view(View.report)
+_report = once_per_view(lambda view: view.report(brief=True))  # there may be a million subscriptions
 
 
 class Named(Query):
@@ -18,7 +19,7 @@ class Named(Query):
 
 
 def _part(view: View, query: Named) -> object:
-    report = _report(view)
+    report = _whole(view) if query.name == "subscriptions" else _report(view)
     if query.name not in report:
         raise NotFound(f"the report has no part {query.name}; it has {', '.join(report)}")
     return report[query.name]
@@ -52,7 +53,7 @@ def _download(name: str, kind: str, text: str) -> web.Response:
 
 
 ROUTES = (
-    Route("/report", lambda view, query: _report(view)),
+    Route("/report", lambda view, query: _whole(view)),
     Route("/report.html", _document),
     Route("/report/{name}", _part, Named),
     Route("/chapters", _contents),

@@ -9,11 +9,12 @@ import { chapter } from "./sections/chapter.js";
 import { feed } from "./sections/feed.js";
 import { feeds } from "./sections/feeds.js";
 import { overview } from "./sections/overview.js";
+import { subscriptions } from "./sections/subscriptions.js";
 import { heading } from "./widgets.js";
 
 // A section has a `name`, a `title`, and `render(parameters, summary)`, which gives its elements. It may name the `tab`
 // that it stands under, and the seconds between refreshes as `every`. The server's chapters follow these.
-const SECTIONS = [overview, feeds, feed, alerts];
+const SECTIONS = [overview, feeds, feed, alerts, subscriptions];
 const EVERY = 2;
 const LIVE = 300; // seconds by which stream time may trail the clock
 

@@ -95,28 +95,56 @@ function trace(chart, series) {
   const common = { x: series.x, y: series.y, hovertext, hoverinfo: "text", customdata: series.feeds };
   if (style === "bars") return { ...common, type: "bar", marker: { color: colour } };
   if (style === "dots") {
-    return { ...common, mode: "markers", marker: { color: colour, size: series.x.length > 100 ? 5.5 : 6.5, opacity: 0.7 } };
+    return {
+      ...common,
+      mode: "markers",
+      marker: { color: colour, size: series.x.length > 100 ? 5.5 : 6.5, opacity: 0.7 },
+    };
   }
-  const isThin = style === "dashed" || shape(chart) !== "linear";
-  const line = { color: colour, shape: shape(chart), width: isThin ? 1.5 : 2, dash: style === "dashed" ? "5px,4px" : "solid" };
-  const few = style === "line" && series.x.length < 8 && chart.x.scale === "date";
+  const isThin = style === "dashed" || isTimeline(chart);
+  const line = {
+    color: colour,
+    shape: shape(chart),
+    width: isThin ? 1.5 : 2,
+    dash: style === "dashed" ? "5px,4px" : "solid",
+  };
+  const few = style === "line" && series.x.length < 8 && chart.x.scale === "date" && !isThin;
   return { ...common, mode: few ? "lines+markers" : "lines", line };
 }
 
-/** Beside bars a value holds for a whole slot, so lines go in steps. */
+/** Bars over time. A value then holds for a whole slot, so lines go in steps. */
+function isTimeline(chart) {
+  return chart.x.scale === "date" && chart.series.some((series) => series.style === "bars");
+}
+
 function shape(chart) {
-  return chart.series.some((series) => series.style === "bars") ? "hvh" : "linear";
+  return isTimeline(chart) ? "hvh" : "linear";
 }
 
 function band(chart, series) {
-  const edge = { x: series.x, mode: "lines", line: { width: 0, shape: shape(chart) }, hoverinfo: "skip" };
-  const fillcolor = resolve(series.colour ?? "blue").replace("rgb(", "rgba(").replace(")", ", 0.16)");
-  return [{ ...edge, y: series.low }, { ...edge, y: series.high, fill: "tonexty", fillcolor }];
+  const edge = { mode: "lines", line: { width: 0, shape: shape(chart) }, hoverinfo: "skip", zorder: -1 };
+  const fillcolor = resolve(series.colour ?? "blue")
+    .replace("rgb(", "rgba(")
+    .replace(")", ", 0.16)");
+  const along = (y) => (isTimeline(chart) ? toOuterEdges(series.x, y) : { x: series.x, y });
+  return [
+    { ...edge, ...along(series.low) },
+    { ...edge, ...along(series.high), fill: "tonexty", fillcolor },
+  ];
+}
+
+/** A bar stands centred on its time, so a band must reach half a slot beyond the first and the last. */
+function toOuterEdges(times, y) {
+  const moments = times.map((time) => Date.parse(`${time}Z`));
+  const half = times.length > 1 ? (moments[1] - moments[0]) / 2 : 0;
+  const text = (moment) => new Date(moment).toISOString().slice(0, 16);
+  return { x: [text(moments[0] - half), ...times, text(moments.at(-1) + half)], y: [y[0], ...y, y.at(-1)] };
 }
 
 function layout(chart) {
   const font = { family: getComputedStyle(document.body).fontFamily, size: 11.5, color: resolve("soft") };
   const values = (key) => chart.series.flatMap((series) => series[key]);
+  const fewCounts = isTimeline(chart) && chart.series.every(({ y, high = y }) => Math.max(...y, ...high) < 5);
   return {
     font,
     margin: { l: 8, r: 14, t: 8, b: 8 },
@@ -125,12 +153,17 @@ function layout(chart) {
     showlegend: false,
     dragmode: false,
     hovermode: "closest",
-    hoverlabel: { bgcolor: resolve("card"), bordercolor: resolve("line"), align: "left", font: { ...font, color: resolve("ink") } },
+    hoverlabel: {
+      bgcolor: resolve("card"),
+      bordercolor: resolve("line"),
+      align: "left",
+      font: { ...font, color: resolve("ink") },
+    },
     barmode: "overlay",
     bargap: 0.22,
     barcornerradius: 2,
     xaxis: { ...axis(chart.x, values("x")), showgrid: chart.x.scale === "log" || chart.x.scale === "share" },
-    yaxis: { ...axis(chart.y, values("y")), rangemode: "tozero" },
+    yaxis: { ...axis(chart.y, values("y")), rangemode: "tozero", ...(fewCounts && { dtick: 1 }) },
   };
 }
 

@@ -12,7 +12,8 @@ export function h(name, ...children) {
   if (classes.length) element.classList.add(...classes);
   const attributes = children[0]?.constructor === Object ? children.shift() : {};
   for (const [key, value] of Object.entries(attributes)) {
-    if (key === "style") element.style.cssText = value; // the policy forbids the attribute, not the property
+    if (key === "style")
+      element.style.cssText = value; // the policy forbids the attribute, not the property
     else if (key === "chart") element.chart = value;
     else if (value !== null && value !== undefined && value !== false) element.setAttribute(key, value);
   }

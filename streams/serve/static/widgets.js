@@ -38,12 +38,16 @@ export function chart(description) {
 
 /** Each row is a name, a value and a line below it. */
 export function tiles(rows, belowClass = "below") {
-  const tile = ([name, value, below]) => h("div", h("dt", name), h("dd.value", value), below && h(`dd.${belowClass}`, below));
+  const tile = ([name, value, below]) =>
+    h("div", h("dt", name), h("dd.value", value), below && h(`dd.${belowClass}`, below));
   return h("dl.tiles.wide", rows.map(tile));
 }
 
 export function facts(rows) {
-  return h("dl.facts", rows.filter(([, value]) => value).map(([name, value]) => h("div", h("dt", name), h("dd", value))));
+  return h(
+    "dl.facts",
+    rows.filter(([, value]) => value).map(([name, value]) => h("div", h("dt", name), h("dd", value))),
+  );
 }
 
 export function feedLink(feed, title) {
@@ -66,11 +70,17 @@ function headlineLink({ title, link }) {
 
 export function headlines(list, { withFeed }) {
   const source = (item) => withFeed && [" · ", feedLink(item.feed, item.feed_title)];
-  return h("ul.list", list.map((item) => h("li", headlineLink(item), h("span.meta", time(item.time), source(item)))));
+  return h(
+    "ul.list",
+    list.map((item) => h("li", headlineLink(item), h("span.meta", time(item.time), source(item)))),
+  );
 }
 
 export function alertList(alerts, { evidence }) {
-  return h("ul.list", alerts.map((alert) => alertEntry(alert, evidence)));
+  return h(
+    "ul.list",
+    alerts.map((alert) => alertEntry(alert, evidence)),
+  );
 }
 
 function alertEntry(alert, evidence) {
@@ -93,13 +103,22 @@ function alertEntry(alert, evidence) {
 
 /** Links that set one parameter of the address. */
 export function choices(name, chosen, labels) {
-  const link = ([value, label]) => h("a", { href: changed({ [name]: value }), "aria-current": value === chosen && "true" }, label);
+  const link = ([value, label]) =>
+    h("a", { href: changed({ [name]: value }), "aria-current": value === chosen && "true" }, label);
   return h("div.switch", Object.entries(labels).map(link));
 }
 
 /** Each control of a form.filters sets the parameter that it is named after. */
 export function search(label, value = "", maxlength = 200) {
-  return h("input", { type: "search", name: "q", value, maxlength, placeholder: label, "aria-label": label, autocomplete: "off" });
+  return h("input", {
+    type: "search",
+    name: "q",
+    value,
+    maxlength,
+    placeholder: label,
+    "aria-label": label,
+    autocomplete: "off",
+  });
 }
 
 export function select(name, label, values, chosen) {
@@ -108,7 +127,9 @@ export function select(name, label, values, chosen) {
 }
 
 export function pager({ total, offset, limit, results }) {
-  const link = (label, to, possible) => (possible ? h("a.action", { href: changed({ offset: to }) }, label) : h("span", label));
+  if (results.length === total) return null;
+  const link = (label, to, possible) =>
+    possible ? h("a.action", { href: changed({ offset: to }) }, label) : h("span", label);
   return h(
     "div.pager",
     h("span", results.length ? `${number(offset + 1)} to ${number(offset + results.length)} of ${number(total)}` : ""),

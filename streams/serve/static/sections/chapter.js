@@ -9,11 +9,18 @@ const STUDY = "Study";
 
 export function chapter({ name, title }) {
   async function render(parameters) {
-    const [{ about, blocks }, extra] = await Promise.all([get(`chapters/${name}`), name === "vocabulary" && lookup(parameters.q)]);
+    const [{ about, blocks }, extra] = await Promise.all([
+      get(`chapters/${name}`),
+      name === "vocabulary" && lookup(parameters.q),
+    ]);
     const cards = blocks.map(block);
     if (extra) cards.splice(1, 0, extra);
     const compares = blocks.some((each) => each.columns?.includes(STUDY));
-    const key = compares && [" Figures ", h("span.study", "in this colour"), " are those of the study by Hmedeh and others (2011)."];
+    const key = compares && [
+      " Figures ",
+      h("span.study", "in this colour"),
+      " are those of the study by Hmedeh and others (2011).",
+    ];
     return [heading(title, [about, key]), cards.length ? h("div.cards", cards) : missing("Nothing here yet.")];
   }
   return { name, title, every: 10, render };
@@ -22,19 +29,40 @@ export function chapter({ name, title }) {
 function block(described) {
   if (described.layout === "tiles") {
     const beside = (study) => study?.value !== undefined && `${study.text} in the study`;
-    return tiles(described.rows.map(([name, value, study]) => [name.text, cell(value), beside(study)]), "study");
+    return tiles(
+      described.rows.map(([name, value, study]) => [name.text, cell(value), beside(study)]),
+      "study",
+    );
   }
   if (!(described.rows ?? described.series).length) return card(described, missing(described.missing));
   if (described.type === "chart") return card(described, chart(described));
-  const action = h("a.download", { href: `api/v1/tables/${described.id}.csv`, "aria-label": `${described.title} as CSV` }, "CSV");
+  const action = h(
+    "a.download",
+    { href: `api/v1/tables/${described.id}.csv`, "aria-label": `${described.title} as CSV` },
+    "CSV",
+  );
   return card({ ...described, action }, table(described));
 }
 
 function table({ title, columns, rows, text_columns }) {
-  const kinds = columns.map((name, index) => (text_columns.includes(index) ? "text" : name === STUDY ? "figure.study" : "figure"));
-  const head = h("tr", columns.map((name, index) => h(`th.${kinds[index]}`, { scope: "col" }, name)));
-  const body = rows.map((row) => h("tr", row.map((each, index) => h(`td.${kinds[index]}`, cell(each)))));
-  return h("div.scroll", { tabindex: 0, role: "group", "aria-label": title }, h("table", h("thead", head), h("tbody", body)));
+  const kinds = columns.map((name, index) =>
+    text_columns.includes(index) ? "text" : name === STUDY ? "figure.study" : "figure",
+  );
+  const head = h(
+    "tr",
+    columns.map((name, index) => h(`th.${kinds[index]}`, { scope: "col" }, name)),
+  );
+  const body = rows.map((row) =>
+    h(
+      "tr",
+      row.map((each, index) => h(`td.${kinds[index]}`, cell(each))),
+    ),
+  );
+  return h(
+    "div.scroll",
+    { tabindex: 0, role: "group", "aria-label": title },
+    h("table", h("thead", head), h("tbody", body)),
+  );
 }
 
 function cell({ text, margin, feed }) {

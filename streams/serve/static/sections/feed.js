@@ -18,23 +18,29 @@ async function render({ feed: id, span }) {
     get("alerts", { feed: id, kind: "burst", limit: 200 }),
   ]);
   const suits = feed.status === "bursting" || feed.timeline.days.length < 4 ? "hours" : "days";
-  const allAlerts = alerts.total > ALERTS_SHOWN && h("a.action", { href: address("alerts", { feed: id }) }, `All ${number(alerts.total)}`);
+  const allAlerts =
+    alerts.total > ALERTS_SHOWN &&
+    h("a.action", { href: address("alerts", { feed: id }) }, `All ${number(alerts.total)}`);
+  const name = h("h1", h("bdi", feed.title || bare(feed.feed)), badge(feed.status));
+  const top = h("header.heading", name, h("p", outLink(feed.feed, feed.feed), feed.reason && ` · ${feed.reason}`));
+  const alertsCard =
+    alerts.total > 0 && card({ title: "Alerts", action: allAlerts }, alertList(alerts.results, { evidence: 3 }));
+  if (!feed.days) return [top, h("div.columns", health(feed), alertsCard)];
   return [
-    h("header.heading", h("h1", h("bdi", feed.title || bare(feed.feed)), badge(feed.status)), h("p", outLink(feed.feed, feed.feed))),
+    top,
     h(
       "div.stack",
       figures(feed),
       timeline(feed, bursts.results, span === "days" || span === "hours" ? span : suits),
       h(
         "div.columns",
+        h("div.stack", rhythm(feed), alertsCard),
         h(
           "div.stack",
-          rhythm(feed),
-          alerts.total > 0 && card({ title: "Alerts", action: allAlerts }, alertList(alerts.results, { evidence: 3 })),
-        ),
-        h(
-          "div.stack",
-          card({ title: "Latest items" }, feed.latest.length ? headlines(feed.latest, { withFeed: false }) : missing("None yet.")),
+          card(
+            { title: "Latest items" },
+            feed.latest.length ? headlines(feed.latest, { withFeed: false }) : missing("None yet."),
+          ),
           health(feed),
         ),
       ),
@@ -49,7 +55,11 @@ function figures(feed) {
     feed.days > 1 && feed.gini !== null
       ? ["Gini", number(feed.gini, 2), `${number(feed.poisson_gini, 2)} if it were steady`]
       : ["Gini", "–", "needs two days of items"],
-    ["Burst days", number(feed.burst_days), feed.burst_strength ? `${number(feed.burst_strength, 1)} times its mean` : "none at 5 times its mean"],
+    [
+      "Burst days",
+      number(feed.burst_days),
+      feed.burst_strength ? `${number(feed.burst_strength, 1)} times its mean` : "none at 5 times its mean",
+    ],
   ]);
 }
 
@@ -66,29 +76,56 @@ function timeline(feed, bursts, span) {
   const column = (key) => rows.map((row) => row[key]);
   const x = rows.map((row) => row.time.slice(0, 16));
   const marked = rows.map(inBurst);
-  const bars = (name, colour, wanted) => ({ name, x, y: rows.map((row, index) => (marked[index] === wanted ? row.items : null)), style: "bars", colour });
+  const bars = (name, colour, wanted) => ({
+    name,
+    x,
+    y: rows.map((row, index) => (marked[index] === wanted ? row.items : null)),
+    style: "bars",
+    colour,
+  });
   const series = [
     bars("Items", "blue", false),
     marked.includes(true) && bars("In a burst", "rose", true),
-    { name: "Expected, with the usual range", x, y: column("expected"), low: column("low"), high: column("high"), colour: "grey" },
+    {
+      name: "Expected, with the usual range",
+      x,
+      y: column("expected"),
+      low: column("low"),
+      high: column("high"),
+      colour: "grey",
+    },
   ].filter(Boolean);
   const title = span === "days" ? "Items a day" : "Items an hour";
   const note = "The band holds about 95 counts in 100 at the feed's present pace.";
   return card(
     { title, note, action: choices("span", span, { hours: "72 hours", days: "90 days" }) },
     rows.length
-      ? chart({ id: "timeline", title, x: { title: "", scale: "date" }, y: { title: "Items", scale: "linear" }, series })
+      ? chart({
+          id: "timeline",
+          title,
+          x: { title: "", scale: "date" },
+          y: { title: "Items", scale: "linear" },
+          series,
+        })
       : missing("Needs a successful fetch."),
   );
 }
 
 function rhythm({ rhythm: hours }) {
-  const about = { title: "Weekly rhythm", note: "The items expected in each hour of the week, in UTC. It sharpens as weeks go by." };
-  if (!hours) return card(about, missing("Needs a few items."));
-  const most = Math.max(...hours) || 1;
+  const about = {
+    title: "Weekly rhythm",
+    note: "The items expected in each hour of the week, in UTC. It sharpens as weeks go by.",
+  };
+  const most = hours ? Math.max(...hours) : 0;
+  if (!hours || most === Math.min(...hours)) return card(about, missing("Needs a few more days of items."));
+  // A nearly even rhythm should look mild, not busy throughout.
+  const full = Math.max(most, (2 * hours.reduce((sum, items) => sum + items)) / hours.length);
   const clock = (hour) => `${String(hour).padStart(2, "0")}:00`;
   const cell = (day) => (items, hour) =>
-    h("i", { style: `--share: ${Math.round((100 * items) / most)}%`, title: `${day} ${clock(hour)}: ${number(items, 2)} items` });
+    h("i", {
+      style: `--share: ${Math.round((100 * items) / full)}%`,
+      title: `${day} ${clock(hour)}: ${number(items, 2)} items`,
+    });
   const rows = DAYS.map((day, index) => [h("span.day", day), hours.slice(24 * index, 24 * index + 24).map(cell(day))]);
   const labels = [0, 3, 6, 9, 12, 15, 18, 21].map((hour) => h("span.hour", clock(hour)));
   const peak = hours.indexOf(most);
@@ -102,7 +139,10 @@ function health(feed) {
     ? [
         ["Last success", time(polling.last_success)],
         ["Next fetch", time(polling.next_poll)],
-        ["Fetches", `${number(polling.polls)}: ${number(polling.changed)} with news, ${number(polling.failed)} failed`],
+        [
+          "Fetches",
+          `${number(polling.polls)} (${number(polling.changed)} brought news, ${number(polling.failed)} failed)`,
+        ],
         ["May have missed items", polling.missed > 0 && plural(polling.missed, "time")],
         ["Mean delay", polling.mean_delay !== null && duration(polling.mean_delay)],
         ["Up to date", polling.freshness !== null && `${percent(polling.freshness)} of the time`],

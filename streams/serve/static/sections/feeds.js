@@ -15,8 +15,13 @@ const COLUMNS = [
   { title: "Last 28 days", text: true, optional: true, show: (feed) => sparkline(feed.recent_days) },
   { title: "Items", sort: "items", show: (feed) => number(feed.items) },
   { title: "A day", sort: "rate", hint: "Items per observed day", show: (feed) => rate(feed.rate) },
-  { title: "Lately", sort: "recent_rate", hint: "Items a day in the last 28 days", show: (feed) => rate(feed.recent_rate) },
-  { title: "Gini", sort: "gini", hint: "How unevenly items fall on days", show: (feed) => number(feed.gini, 2) },
+  {
+    title: "Lately",
+    sort: "recent_rate",
+    hint: "Items a day in the last 28 days",
+    show: (feed) => rate(feed.recent_rate),
+  },
+  { title: "Gini", sort: "gini", hint: "How unevenly items fall on days", show: (feed) => number(gini(feed), 2) },
   { title: "Excess", sort: "excess_gini", hint: "Gini above that of a steady feed of the same rate", show: excess },
   { title: "Last item", sort: "last_item", show: (feed) => h("span.soft", time(feed.last_item)) },
 ];
@@ -29,7 +34,12 @@ async function render(parameters, summary) {
     "form.filters",
     { role: "search" },
     search("Search titles, addresses and groups", parameters.q),
-    select("status", "Status", [...new Set([...Object.keys(summary.statuses), parameters.status])].filter(Boolean).sort(), parameters.status),
+    select(
+      "status",
+      "Status",
+      [...new Set([...Object.keys(summary.statuses), parameters.status])].filter(Boolean).sort(),
+      parameters.status,
+    ),
     select("class", "Class", CLASSES, parameters.class),
     select("source_type", "Type", SOURCE_TYPES, parameters.source_type),
     summary.groups.length > 0 && select("group", "Group", summary.groups, parameters.group),
@@ -37,7 +47,11 @@ async function render(parameters, summary) {
   const matching = page.total === summary.feeds ? "" : `${number(page.total)} of `;
   return [
     heading("Feeds", `${matching}${plural(summary.feeds, "feed")}.`),
-    h("section.card", filters, page.total ? [table(page.results, parameters), pager(page)] : missing("No feed matches.")),
+    h(
+      "section.card",
+      filters,
+      page.total ? [table(page.results, parameters), pager(page)] : missing("No feed matches."),
+    ),
   ];
 }
 
@@ -55,7 +69,11 @@ function table(rows, { sort = "items", order }) {
       column.sort ? h("a", { href }, column.title) : column.title,
     );
   };
-  const row = (feed) => h("tr", COLUMNS.map((column) => h(`td.${kind(column)}`, column.show(feed))));
+  const row = (feed) =>
+    h(
+      "tr",
+      COLUMNS.map((column) => h(`td.${kind(column)}`, column.show(feed))),
+    );
   return h("div.scroll.whole", h("table", h("thead", h("tr", COLUMNS.map(header))), h("tbody", rows.map(row))));
 }
 
@@ -71,12 +89,23 @@ function status(feed) {
 /** A bar for each observed day; an empty day is a hairline. */
 function sparkline(days) {
   const most = Math.max(1, ...days);
-  const bars = days.map((items, day) => (items === null ? "" : `M${4 * day + 1.5} 20v-${(0.6 + (19 * items) / most).toFixed(1)}`));
-  return h("svg.sparkline", { viewBox: `0 0 ${4 * days.length} 20`, "aria-hidden": "true" }, h("path", { d: bars.join("") }));
+  const bars = days.map((items, day) =>
+    items === null ? "" : `M${4 * day + 1.5} 20v-${(0.6 + (19 * items) / most).toFixed(1)}`,
+  );
+  return h(
+    "svg.sparkline",
+    { viewBox: `0 0 ${4 * days.length} 20`, "aria-hidden": "true" },
+    h("path", { d: bars.join("") }),
+  );
 }
 
-function excess({ gini, poisson_gini }) {
-  if (gini === null) return "–";
-  const hundredths = Math.round(100 * (gini - poisson_gini));
+/** After one day every feed's Gini is zero, which says nothing. */
+function gini(feed) {
+  return feed.days > 1 ? feed.gini : null;
+}
+
+function excess(feed) {
+  if (gini(feed) === null) return "–";
+  const hundredths = Math.round(100 * (feed.gini - feed.poisson_gini));
   return (hundredths > 0 ? "+" : hundredths < 0 ? "−" : "") + number(Math.abs(hundredths) / 100, 2);
 }

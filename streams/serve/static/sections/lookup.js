@@ -11,12 +11,15 @@ export async function lookup(words = "") {
   return card(
     { title: "Look up a term", layout: "wide" },
     h("form.filters", { role: "search" }, search("Any English words, however rare", words)),
-    results.length > 0 && h("div.scroll", { "aria-live": "polite" }, h("table.lookup", h("thead", head), h("tbody", results.map(row)))),
+    results.length > 0 &&
+      h("div.scroll", { "aria-live": "polite" }, h("table.lookup", h("thead", head), h("tbody", results.map(row)))),
   );
 }
 
 function row({ word, term, wordnet, count, rank }) {
   const figure = (value) => h("td.figure", value ? [number(value.estimate), " ", h("small", margin(value))] : "–");
-  const counted = term ? [term, " ", h("small", wordnet ? "base form" : "stem")] : h("span.soft", "not counted: a stop word or a number");
+  const counted = term
+    ? [term, " ", h("small", wordnet ? "base form" : "stem")]
+    : h("span.soft", "not counted: a stop word or a number");
   return h("tr", h("td.text", word), h("td.text", counted), figure(count), figure(rank));
 }

@@ -15,7 +15,8 @@ async function render({ span = "hours" }, summary) {
     get("alerts", { kind: "trend", sort: "open", limit: 4 }),
     get("terms", { limit: 24 }),
   ]);
-  const latest = summary.latest.length > 0 && card({ title: "Latest items" }, headlines(summary.latest, { withFeed: true }));
+  const latest =
+    summary.latest.length > 0 && card({ title: "Latest items" }, headlines(summary.latest, { withFeed: true }));
   return [
     heading("Overview", situation(summary)),
     h(
@@ -36,9 +37,15 @@ function count(statuses, names) {
 
 /** Such as "2 feeds bursting, 1 story trending." */
 function situation({ feeds, statuses, open_alerts }) {
-  if (!feeds) return "Waiting for the first feed. Add one with “feedpulse feeds add ADDRESS”; this page updates itself.";
+  if (!feeds)
+    return "Waiting for the first feed. Add one with “feedpulse feeds add ADDRESS”; this page updates itself.";
   const stories = open_alerts.trend ?? 0;
-  const states = Object.entries({ bursting: ["bursting"], silent: ["silent"], broken: BROKEN, unobserved: ["unobserved"] })
+  const states = Object.entries({
+    bursting: ["bursting"],
+    silent: ["silent"],
+    broken: BROKEN,
+    unobserved: ["unobserved"],
+  })
     .filter(([, names]) => count(statuses, names))
     .map(([state, names]) => `${plural(count(statuses, names), "feed")} ${state}`);
   if (stories) states.push(`${stories} ${stories === 1 ? "story" : "stories"} trending`);
@@ -69,7 +76,9 @@ function figures({ items, since, feeds, statuses, open_alerts, terms, heaps_beta
 function volume(summary, span) {
   const rows = summary[span];
   const title = span === "days" ? "Items a day" : "Items an hour";
-  const series = [{ name: "All feeds", x: rows.map((row) => row.time.slice(0, 16)), y: rows.map((row) => row.items), style: "bars" }];
+  const series = [
+    { name: "All feeds", x: rows.map((row) => row.time.slice(0, 16)), y: rows.map((row) => row.items), style: "bars" },
+  ];
   return card(
     { title, layout: "short", action: choices("span", span, { hours: "72 hours", days: "90 days" }) },
     rows.some((row) => row.items)
@@ -82,7 +91,9 @@ function alertsCard({ total, results }) {
   const action = total > 0 && h("a.action", { href: address("alerts") }, "All alerts");
   return card(
     { title: "Alerts", action },
-    total ? alertList(results, { evidence: 3 }) : missing("None yet. A feed that bursts, falls silent or breaks shows here."),
+    total
+      ? alertList(results, { evidence: 3 })
+      : missing("None yet. A feed that bursts, falls silent or breaks shows here."),
   );
 }
 
@@ -90,7 +101,9 @@ function trendsCard({ total, results }) {
   const action = total > 0 && h("a.action", { href: address("alerts", { kind: "trend" }) }, "All stories");
   return card(
     { title: "Trending stories", action },
-    total ? alertList(results, { evidence: 2 }) : missing("None yet. A story trends when several sites take it up at once."),
+    total
+      ? alertList(results, { evidence: 2 })
+      : missing("None yet. A story trends when several sites take it up at once."),
   );
 }
 
@@ -102,10 +115,24 @@ function waiting(summary) {
 function classes(summary) {
   const rows = summary.classes.filter((row) => row.feeds);
   const part = (row, key) =>
-    h("i", { "data-tone": tone(row.class), style: `flex-grow: ${100 * row[key]}`, title: `${row.class}: ${percent(row[key])}` });
+    h("i", {
+      "data-tone": tone(row.class),
+      style: `flex-grow: ${100 * row[key]}`,
+      title: `${row.class}: ${percent(row[key])}`,
+    });
   const link = (row) =>
-    h("a.dot", { "data-tone": tone(row.class), href: address("feeds", { class: row.class }) }, `${capital(row.class)} ${number(row.feeds)}`);
-  const bar = (name, key) => [h("span", name), h("div", rows.map((row) => part(row, key)))];
+    h(
+      "a.dot",
+      { "data-tone": tone(row.class), href: address("feeds", { class: row.class }) },
+      `${capital(row.class)} ${number(row.feeds)}`,
+    );
+  const bar = (name, key) => [
+    h("span", name),
+    h(
+      "div",
+      rows.map((row) => part(row, key)),
+    ),
+  ];
   return (
     rows.length > 0 &&
     card(
