@@ -33,7 +33,7 @@ lint: install ## Check format, style and types
 dashboards: install ## Rebuild grafana/dashboards
 	$(BIN)/python -m grafana
 
-benchmarks: install ## Rerun every benchmark
-	$(BIN)/python -m benchmarks
+benchmarks: install ## Rerun every benchmark, or those that ONLY names
+	$(BIN)/python -m benchmarks $(ONLY)
 
 include deploy/services.mk

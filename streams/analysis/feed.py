@@ -1,6 +1,8 @@
 """All that is kept about one feed, except which items it has had."""
 
 from collections.abc import Sequence
+from functools import lru_cache
+from operator import attrgetter
 from typing import Literal
 
 from msgspec import Struct, field
@@ -74,8 +76,7 @@ class FeedRecord(Struct, omit_defaults=True):
         return (self.listing and self.listing.source_type) or self.inferred_type
 
     def source(self) -> Source:
-        host = host_of(self.feed) or self.feed
-        return Source(self.feed, host, domain_of(host), self.groups)
+        return _source(self.feed, self.groups)
 
     def describe(self, title: str = "", site: str = "", categories: tuple[str, ...] = ()) -> None:
         """Take what the feed says of itself."""
@@ -102,7 +103,7 @@ class FeedRecord(Struct, omit_defaults=True):
             Headline(item.title[:_LONGEST_TEXT], item.link if len(item.link) < 2000 else "", self.feed, time)
             for item, time in zip(items[-_HEADLINES_KEPT:], times[-_HEADLINES_KEPT:], strict=True)
         ]
-        self.latest = sorted(newest[::-1] + self.latest, key=lambda headline: -headline.time)[:_HEADLINES_KEPT]
+        self.latest = sorted(newest[::-1] + self.latest, key=attrgetter("time"), reverse=True)[:_HEADLINES_KEPT]
 
     def skip(self, start: int, end: int) -> None:
         """The feed was not observed in this stretch, so the whole days within it are unknown."""
@@ -115,3 +116,9 @@ class FeedRecord(Struct, omit_defaults=True):
             for outage in outages[self.outages_applied :]:
                 self.skip(outage.start, outage.end)
         self.outages_applied = max(self.outages_applied, len(outages))
+
+
+@lru_cache(maxsize=1 << 14)
+def _source(feed: str, groups: tuple[str, ...]) -> Source:
+    host = host_of(feed) or feed
+    return Source(feed, host, domain_of(host), groups)

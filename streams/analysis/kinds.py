@@ -48,8 +48,8 @@ def topic_of(item: Item, feed_categories: tuple[str, ...]) -> int | None:
             return topic
     if found := _KEYWORDS.intersection(item.title.lower().split()):
         return min(map(_TOPIC_OF_WORD.__getitem__, found))
-    # The host and the first sections; the last part of a link only repeats the title.
-    return _topic_in(" ".join(item.link.split("/", 5)[2:-1]))
+    # The host and the first section; the rest of a link mostly repeats the title.
+    return _topic_in(" ".join(item.link.split("/", 4)[2:-1]))
 
 
 @lru_cache(maxsize=1 << 14)

@@ -2,29 +2,51 @@
 
 import importlib
 import os
-import pkgutil
 import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from streams.cli import commands
 from streams.cli.app import app
 from streams.cli.logs import start_logging
 from streams.cli.terminal import printable
 from streams.errors import Refusal
 from streams.settings import CONFIG_VARIABLE, General, load
 
-for module in pkgutil.iter_modules(commands.__path__):
-    importlib.import_module(f"{commands.__name__}.{module.name}")
+# In the order of the help. Each module registers itself.
+COMMANDS = (
+    "watch", "demo",
+    "analyze", "links", "queries", "parse", "generate", "history",
+    "poll", "worker", "serve", "replay", "migrate",
+    "report", "doctor", "feeds", "subscriptions", "alerts",
+)  # fmt: skip
+EXAMPLES = """Try it with no network: feedpulse demo
+
+Watch your feeds: feedpulse watch feeds.opml
+
+Study an archive: feedpulse analyze items.jsonl.gz --html report.html"""
+
+for name in COMMANDS:
+    importlib.import_module(f"streams.cli.commands.{name}")
 
 
-@app.callback()
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"feedpulse {version('feedpulse')}")
+        raise typer.Exit
+
+
+@app.callback(epilog=EXAMPLES)
 def root(
     config: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Settings file (default: feedpulse.toml, if there is one).")
     ] = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
 ) -> None:
     """Streaming analytics for RSS, Atom and JSON feeds."""
     if config:

@@ -21,6 +21,7 @@ ENDINGS = (
     ("est", "", "a"),
 )
 _ANY_ENDING = tuple(ending for ending, _, _ in ENDINGS)
+_BY_LAST_LETTER = {ending[-1]: [rule for rule in ENDINGS if rule[0][-1] == ending[-1]] for ending in _ANY_ENDING}
 
 
 @cache
@@ -48,7 +49,7 @@ def regular_base_form(word: str, known: dict[str, str]) -> str | None:
 
 def uninflected(word: str, known: dict[str, str]) -> Iterator[tuple[str, str]]:
     """Each lemma of which the word could be a regular form, with the parts of speech in which it would be."""
-    for ending, replacement, parts in ENDINGS:
+    for ending, replacement, parts in _BY_LAST_LETTER.get(word[-1:], ()):
         if word.endswith(ending) and len(base := word[: -len(ending)] + replacement) > 1:
             shared = "".join([part for part in known.get(base, "") if part in parts])
             if shared:

@@ -1,0 +1,72 @@
+import ast
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.needs import ROOT
+
+SHARED = {
+    "streams.addresses",
+    "streams.arrays",
+    "streams.errors",
+    "streams.records",
+    "streams.settings",
+    "streams.times",
+}
+# A package may import the shared modules, `sketches`, and these.
+MAY_IMPORT = {
+    "text": [],
+    "feeds": ["text", "store.base", "store.state"],
+    "archives": ["text", "feeds"],
+    "analysis": ["text", "feeds.identity"],
+    "links": ["text", "archives", "analysis"],
+    "store": ["text", "analysis"],
+    "delivery": ["feeds", "analysis", "store"],
+    "serve": ["text", "analysis", "store", "delivery"],
+    "runtime": ["text", "feeds", "archives", "analysis", "store", "delivery", "serve"],
+}
+INPUT_AND_OUTPUT = {"aiohttp", "asyncio", "logging", "os", "pathlib", "redis", "socket", "sqlite3", "time"}
+
+
+def imports(folder):
+    for path in sorted((ROOT / folder).rglob("*.py")):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import):
+                yield from ((path, alias.name) for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                yield from ((path, f"{node.module}.{alias.name}") for alias in node.names)
+
+
+def among(name, packages):
+    return f"{name}.".startswith(tuple(f"{package}." for package in packages))
+
+
+@pytest.mark.parametrize("package", MAY_IMPORT)
+def test_imports_run_one_way(package):
+    allowed = SHARED | {f"streams.{name}" for name in (package, *MAY_IMPORT[package])}
+    ours = [(path, name) for path, name in imports(f"streams/{package}") if among(name, ["streams"])]
+    assert ours
+    assert [(path.name, name) for path, name in ours if not among(name, allowed)] == []
+
+
+@pytest.mark.parametrize(("folder", "also"), [("sketches", {"streams"}), ("streams/analysis", set())])
+def test_the_core_has_no_input_output_or_clock(folder, also):
+    assert [(path.name, name) for path, name in imports(folder) if among(name, INPUT_AND_OUTPUT | also)] == []
+
+
+def test_only_the_runtime_knows_kafka():
+    users = {
+        path.relative_to(ROOT).parts[1]
+        for path, name in imports("streams")
+        if among(name, ["kafka", "aiokafka", "faust"])
+    }
+    assert users == {"runtime"}
+
+
+def test_the_help_loads_nothing_heavy():
+    loaded = subprocess.check_output(
+        [sys.executable, "-c", "import sys, streams.cli.main; print(*sys.modules)"], text=True
+    )
+    heavy = {"aiohttp", "apprise", "datasketches", "faust", "kafka", "lxml", "numpy", "redis", "river", "scipy"}
+    assert heavy.isdisjoint(loaded.split())
