@@ -11,7 +11,6 @@ _HOST = r"[a-z0-9_-]++(?:\.[a-z0-9_-]++)*+"
 _PATH = r"(?:/(?!\.)[a-zA-Z0-9_.~,:@!$&'()*+=-]*+)"
 # Most addresses are normal already, and telling so costs a tenth of parsing them.
 _NORMAL = re.compile(rf"https?://{_HOST}{_PATH}++(?:\?[a-zA-Z0-9_.~,:@!$&'()*+=/-]++)?")
-_NORMAL_PATH = re.compile(rf"{_PATH}++")
 _VALID_HOST = re.compile(rf"{_HOST}|[0-9a-f.]*:[0-9a-f:.]+")
 _TRACKING = re.compile(
     r"(?:utm_|pk_|mtm_|mc_[ce]id|_hs(?:enc|mi)|wt\.)[^=]*=|"
@@ -39,8 +38,8 @@ def normalise(reference: str, base: str = "") -> str:
             return ""
     elif not base or not reference:
         return base
-    elif not reference.startswith("//") and _NORMAL_PATH.fullmatch(reference):
-        return base[: base.index("/", 8)] + reference
+    elif _NORMAL.fullmatch(joined := _stem(base, reference) + reference):
+        return _without_tracking(joined)
     return _without_tracking(_parsed(reference, base))
 
 
@@ -55,6 +54,14 @@ def _domain(origin: str) -> str:
     address = normalise(origin + "/")
     host = address and address.split("/")[2]
     return host and domain_of(host[1 : host.index("]")] if host[0] == "[" else host.partition(":")[0])
+
+
+def _stem(base: str, reference: str) -> str:
+    """The part of the base that a relative reference keeps."""
+    if reference[0] == "/":
+        return base[: base.index("/") if reference[1:2] == "/" else base.index("/", 8)]
+    page = base.partition("?")[0]
+    return page if reference[0] == "?" else page[: page.rindex("/") + 1]
 
 
 def _parsed(reference: str, base: str) -> str:
