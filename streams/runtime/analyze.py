@@ -23,7 +23,7 @@ from streams.analysis.shard import Shard
 from streams.analysis.subscriptions.events import Event
 from streams.analysis.subscriptions.standings import Trial
 from streams.archives.archive import Archive, OutOfOrder
-from streams.records import Batch, Control
+from streams.records import Batch, Control, Subscribed
 from streams.runtime.ahead import ahead
 
 
@@ -46,6 +46,10 @@ class _Restart:
 def analyze(
     archive: Archive, options: Options, controls: Sequence[Control] = (), *, partitions: int = 1, exact: bool = False
 ) -> View:
+    # The watchlist is in this process, so the queries need not go to the shards and back.
+    edits = [control for control in controls if isinstance(control, Subscribed)]
+    controls = [Subscribed(control.edition) if isinstance(control, Subscribed) else control for control in controls]
+
     def shard_output() -> Iterator[_Stretch | _Ending | _Restart]:
         try:
             yield from _through_shards(archive.batches(presume_sorted=True), controls, partitions)
@@ -57,7 +61,7 @@ def analyze(
     # Millions of short-lived objects, none of them in a cycle.
     gc.set_threshold(200_000, 50, 100)
     stream = ahead(shard_output())
-    while not (view := _aggregate(stream, options, exact)):
+    while not (view := _aggregate(stream, options, exact, Trial(edits))):
         pass
     return view
 
@@ -80,9 +84,11 @@ def _through_shards(
     yield _Ending([shard.position for shard in shards], records, alerts)
 
 
-def _aggregate(stream: Iterator[_Stretch | _Ending | _Restart], options: Options, exact: bool) -> View | None:
+def _aggregate(
+    stream: Iterator[_Stretch | _Ending | _Restart], options: Options, exact: bool, trial: Trial
+) -> View | None:
     """None when the stream starts again."""
-    aggregator, unsealed, trial = Aggregator(options, exact=exact), Pane(), Trial()
+    aggregator, unsealed = Aggregator(options, exact=exact), Pane()
     alerts: list[Alert] = []
     while isinstance(message := next(stream), _Stretch):
         pane = digest(msgspec.msgpack.decode(message.arrivals, type=list[Arrival]))

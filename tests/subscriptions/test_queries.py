@@ -88,7 +88,7 @@ def test_a_language_brings_its_own_stemmer_and_limits_the_items():
 
 
 def test_tokens_hold_the_text_pipelines_terms():
-    text = "The mice weren't running—they'd re-elected Zürich's “mayors” (see https://a.org/b or me@c.org), 3 times"
+    text = "The mice weren't running—they'd re-elected Zürich's “mayors” (see https://a.org/b or me@c.org), 3 times…"
     assert [token for token in tokens(text).folded if not token.startswith(NO_TERM)] == terms(text)
 
 

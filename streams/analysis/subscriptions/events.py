@@ -1,6 +1,7 @@
 """What shards hand to the watchlist: edits of the list, and the items that arrived while it was not empty."""
 
 from collections.abc import Container, Iterable, Iterator
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -36,10 +37,9 @@ class Sighting(Struct, tag="sighting", array_like=True, gc=False):
 
     def read(self, languages: Container[str] | None = None) -> Reading:
         """Every item is read as English, so a word as typed is found in any language; and in its own, if wanted."""
-        item, source = self.item, self.source
+        item = self.item
         text = strip_markup(item.description)
-        labels = [label("feed", name) for name in (source.feed, source.host, source.domain)]
-        labels += [label("group", group) for group in source.groups]
+        labels = list(_labels(self.source))
         read_as = ["en"]
         if languages and (own := declared(item.language) or detect(f"{item.title} {text.strip()[:400]}")) in languages:
             labels.append(label("lang", own))
@@ -48,6 +48,12 @@ class Sighting(Struct, tag="sighting", array_like=True, gc=False):
 
 
 Event = Edit | Sighting
+
+
+@lru_cache(maxsize=1 << 14)
+def _labels(source: Source) -> tuple[str, ...]:
+    feeds = (label("feed", name) for name in (source.feed, source.host, source.domain))
+    return (*feeds, *(label("group", group) for group in source.groups))
 
 
 def edits_of(queries: Iterable[str], edition: int = 1, made: int = 0) -> Iterator[Subscribed]:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from streams.analysis.alert import Alert, Headline
-from streams.analysis.subscriptions.events import Event, cut
+from streams.analysis.subscriptions.events import Edit, Event, cut
 from streams.analysis.subscriptions.watchlist import Watchlist
+from streams.records import Subscribed
 
 BUSIEST = 500
 DAYS_KEPT = 90
@@ -27,16 +28,14 @@ class Standings:
     every: Callable[[], Iterable[tuple[str, int]]] = tuple  # in the order of adding; there may be millions
     history: Callable[[str], History | None] = lambda _: None  # by id; only a store keeps it
 
-    @staticmethod
-    def of(watchlist: Watchlist) -> "Standings":
-        return Standings(len(watchlist), watchlist.progress.matches, watchlist.busiest(BUSIEST), watchlist.counts)
-
 
 class Trial:
     """A watchlist with no store, for an archive."""
 
-    def __init__(self) -> None:
+    def __init__(self, edits: Iterable[Subscribed]) -> None:
         self._watchlist = Watchlist()
+        for edit in edits:
+            self._watchlist.take([Edit(0, edit)], 0)
         self._unsealed: list[Event] = []
 
     def take(self, events: list[Event], sealed: int) -> list[Alert]:
@@ -47,5 +46,9 @@ class Trial:
         return alerts + self._watchlist.take([], sealed).alerts
 
     def finish(self) -> Standings:
-        self._watchlist.take(self._unsealed, 0)
-        return Standings.of(self._watchlist)
+        """The result keeps nothing of the index, whose memory the report will need."""
+        watchlist = self._watchlist
+        watchlist.take(self._unsealed, 0)
+        queries, matches = [query for query, _ in watchlist.counts()], [count for _, count in watchlist.counts()]
+        busiest = watchlist.busiest(BUSIEST)
+        return Standings(len(queries), watchlist.progress.matches, busiest, lambda: zip(queries, matches, strict=True))

@@ -18,6 +18,10 @@ NO_TERM = "_"  # begins a token that is a stop word, a number, a letter or a sig
 _PIECES_KEPT = 200_000
 _LONGEST_KEPT = 60
 
+# Short cuts for the commonest new pieces.
+_ADDRESS = re.compile(r'https?://[^<>"]*')
+_ONE_WORD = re.compile(r"""[("“‘\[]*([A-Za-z0-9]+)[)"”’\],.:;!?…]*""")
+
 _PUNCTUATION = frozenset(string.punctuation.encode())
 _INITIALS = re.compile(r"(?<![\w.])[A-Za-z](?:\.[A-Za-z])+(?!\.?\w)")  # U.S. is US
 _SIGN = re.compile(
@@ -46,8 +50,10 @@ class _Pieces(dict[str, Tokens]):
         self._language = language
 
     def __missing__(self, piece: str) -> Tokens:
-        if piece.isascii() and piece.isalnum():
-            pairs = [self._token(piece.lower(), piece)]
+        if _ADDRESS.fullmatch(piece):
+            return Tokens((), ())
+        if word := _ONE_WORD.fullmatch(piece):
+            pairs = [self._token(word[1].lower(), word[1])]
         else:
             pairs = self._split(_without_addresses(piece))
         folded, cased = zip(*pairs, strict=True) if pairs else ((), ())
