@@ -19,7 +19,7 @@ MAY_IMPORT = {
     "text": [],
     "feeds": ["text", "store.base", "store.state"],
     "archives": ["text", "feeds"],
-    "analysis": ["text", "feeds.identity"],
+    "analysis": ["text", "feeds.identity", "feeds.ids"],
     "links": ["text", "archives", "analysis"],
     "store": ["text", "analysis"],
     "delivery": ["feeds", "analysis", "store"],

@@ -1,7 +1,6 @@
 """When a live item counts, and whether it is news or history."""
 
 from collections.abc import Sequence
-from statistics import median
 
 from streams.analysis.feed import FeedRecord
 from streams.analysis.health import FAILURES_TO_ALERT
@@ -12,6 +11,8 @@ from streams.times import DAY, HOUR, MINUTE
 LATENESS = 3 * HOUR
 _LONG_GAP = 6 * HOUR
 _BACKDATING = 30 * DAY
+_LEAST_BACKLOG = 8
+_MOST_PINNED = 3
 
 
 def is_catch_up(record: FeedRecord, now: int) -> bool:
@@ -28,19 +29,26 @@ def plausible_dates(record: FeedRecord, items: Sequence[Item], now: int) -> list
     """Each item's date, or None when it has none that can be believed."""
     # A publisher's clock may run a little fast.
     dates = [min(item.published, now) if item.published and item.published <= now + HOUR else None for item in items]
-    days = record.days
-    if days.closed_before is not None:
-        earliest = days.closed_before * DAY
-    elif record.items and days.first is not None:
-        earliest = min(days.first * DAY, now - _BACKDATING)
-    else:
-        earliest = _earliest_of_first([date for date in dates if date])
+    earliest = _earliest(record, sorted(date for date in dates if date and date > 0), now)
     return [date if date and date >= earliest else None for date in dates]
 
 
-def _earliest_of_first(dates: list[int]) -> int:
-    """A busy feed with one ancient item pinned to it has not been observed ever since."""
-    if len(dates) < 8:
-        return 0
-    newest = max(dates)
-    return newest - max(_BACKDATING, int(20 * (newest - median(dates))))
+def _earliest(record: FeedRecord, dates: list[int], now: int) -> int:
+    days = record.days
+    if days.closed_before is not None:
+        return days.closed_before * DAY
+    if not record.items or days.first is None:
+        return _past_pinned(dates)
+    # A backlog that joins on to the observed days extends them. Stray old items would only stretch them.
+    backlog = [date for date in dates if date < days.first * DAY]
+    if len(backlog) >= _LEAST_BACKLOG and backlog[-1] >= days.first * DAY - _BACKDATING:
+        return _past_pinned(backlog)
+    return min(days.first * DAY, now - _BACKDATING)
+
+
+def _past_pinned(dates: list[int]) -> int:
+    """A busy feed with an ancient item or two pinned to it has not been observed ever since."""
+    for pinned in range(min(_MOST_PINNED, len(dates) // 4), 0, -1):
+        if dates[pinned] - dates[pinned - 1] > max(3 * _BACKDATING, 20 * (dates[-1] - dates[pinned])):
+            return dates[pinned]
+    return 1

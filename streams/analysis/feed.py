@@ -14,7 +14,7 @@ from streams.analysis.health import Health
 from streams.analysis.kinds import TOPICS, infer_source_type, topic_of
 from streams.analysis.pace import Pace
 from streams.analysis.pane import Source
-from streams.records import Item, Listing, Outage
+from streams.records import Item, Listing, Outage, Poll
 from streams.times import DAY, HOUR
 
 HOURS_KEPT = 72
@@ -60,6 +60,7 @@ class FeedRecord(Struct, omit_defaults=True):
     last_poll: int | None = None
     next_poll: int | None = None
     last_success: int | None = None
+    arriving: Poll | None = None  # the parts so far of a long document
 
     @property
     def groups(self) -> tuple[str, ...]:

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from streams.analysis.alert import Alert
 from streams.analysis.dating import LATENESS, is_catch_up, plausible_dates
 from streams.analysis.digest import Arrival
@@ -31,16 +33,16 @@ class Feed:
     record: FeedRecord
     known: Known = field(default_factory=Known)
 
-    def take_poll(self, poll: Poll, now: int, false_alerts: float) -> Effects:
+    def take_poll(self, part: Poll, now: int, false_alerts: float) -> Effects:
         record, effects = self.record, Effects()
-        # The later parts of a long document say nothing new about the fetch, and are long past being news.
-        catch_up = poll.part > 0 or is_catch_up(record, now)
-        if poll.part == 0:
-            effects.alerts += record.health.update(
-                poll, now, established=record.timeliness.polls > record.timeliness.failed
-            )
-            record.timeliness.polls += 1
-            record.timeliness.failed += poll.outcome == "failed"
+        if not (poll := self._whole(part)):
+            return effects
+        catch_up = is_catch_up(record, now)
+        effects.alerts += record.health.update(
+            poll, now, established=record.timeliness.polls > record.timeliness.failed
+        )
+        record.timeliness.polls += 1
+        record.timeliness.failed += poll.outcome == "failed"
         record.listing, record.unlisted = poll.listing or record.listing, False
         record.last_poll, record.next_poll = now, poll.next_poll
         if poll.outcome == "failed":
@@ -48,12 +50,11 @@ class Feed:
 
         novel: list[Novel] = []
         if document := poll.document:
-            if poll.part == 0:
-                record.describe(document.title, document.link, document.categories)
-            novel = self.known.sift(document.items, poll.listed)
+            record.describe(document.title, document.link, document.categories)
+            novel = self.known.sift(document.items)
         dates = plausible_dates(record, [item for item, _ in novel], now)
         previous = record.last_success
-        if previous is not None and poll.part == 0:
+        if previous is not None:
             overflowed = bool(document and record.items and len(novel) == len(document.items) >= _OVERFLOW_ITEMS)
             if catch_up:
                 self._bridge_gap(previous, now, dates, overflowed)
@@ -87,6 +88,16 @@ class Feed:
         if self.record.origin == "archive":
             self.record.origin = "ingest"
         return effects
+
+    def _whole(self, part: Poll) -> Poll | None:
+        """The poll, once all of its document has come. A sender that died between two parts starts again."""
+        poll, self.record.arriving = self.record.arriving if part.part else part, None
+        if poll and poll.document and part.document:
+            if part.part:
+                poll = replace(poll, document=replace(poll.document, items=poll.document.items + part.document.items))
+            if poll.document and len(poll.document.items) < poll.listed:
+                poll, self.record.arriving = None, poll
+        return poll
 
     def _bridge_gap(self, previous: int, now: int, dates: list[int | None], overflowed: bool) -> None:
         """A document vouches for the time since the last poll, unless items fell off its end or cannot be placed."""

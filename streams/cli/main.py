@@ -1,11 +1,13 @@
 """The entry point: a refusal becomes one line and a non-zero exit."""
 
 import importlib
+import io
 import os
 import sys
 from pathlib import Path
 from typing import Annotated
 
+import msgspec
 import typer
 
 from streams.cli.app import app
@@ -58,7 +60,14 @@ def root(
 def main() -> None:
     # Our arrays are small: BLAS threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # for terminals that are not UTF-8
     try:
         app()
     except Refusal as refusal:
         sys.exit(f"feedpulse: {printable(str(refusal))}")
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        sys.exit(f"feedpulse: {printable(f'{place}{error.strerror or error}')}")
+    except msgspec.DecodeError as error:
+        sys.exit(f"feedpulse: the stored state is damaged ({printable(str(error))}); restore a backup")

@@ -10,11 +10,13 @@ from rich.console import Console, Group
 from rich.live import Live
 from rich.text import Text
 
+from streams.analysis.alert import Alert
 from streams.analysis.feed_figures import FeedFigures
 from streams.analysis.report import View
 from streams.cli.tables import counted, number, table
 from streams.cli.terminal import printable
 from streams.serve.lookout import Lookout
+from streams.times import HOUR, iso
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +27,8 @@ _STYLES = {"ok": "green", "bursting": "bold magenta", "silent": "yellow", "unobs
 
 async def show_status(lookout: Lookout, address: str) -> None:
     """Until cancelled."""
+    if lookout.view.time > time.time() + HOUR:
+        log.warning("this state's time, %s, is ahead of the clock; new items count then", iso(lookout.view.time))
     if not sys.stderr.isatty():
         return await _log_changes(lookout, address)
     console = Console(stderr=True, highlight=False)
@@ -58,13 +62,7 @@ def _headline(view: View) -> str:
 
 
 def _screen(view: View, address: str, height: int) -> Group:
-    alerts = [
-        _line(f"{time.strftime('%d %b %H:%M', time.localtime(alert.at))}  {alert.kind}  {about}", "magenta")
-        for alert in view.alerts[-_ALERTS_SHOWN:]
-        for about in [
-            f"{view.records[alert.feed].name or alert.feed}: {alert.summary}" if alert.feed else alert.summary
-        ]
-    ]
+    alerts = [_alert_line(alert, view) for alert in view.alerts[-_ALERTS_SHOWN:]]
     room = max(3, height - 10 - len(alerts))
     listed = [feed for feed in view.feeds if feed.status != "unlisted"]
     shown = sorted(listed, key=lambda feed: (feed.status != "bursting", feed.status == "ok"))[:room]
@@ -76,6 +74,12 @@ def _screen(view: View, address: str, height: int) -> Group:
         *alerts,
         Text(f"{more}Open {address} in a browser; Ctrl-C stops.", "dim"),
     )
+
+
+def _alert_line(alert: Alert, view: View) -> Text:
+    record = view.records.get(alert.feed or "")
+    about = ": ".join(filter(None, ((record and record.name) or alert.feed, alert.summary)))
+    return _line(f"{time.strftime('%d %b %H:%M', time.localtime(alert.at))}  {alert.kind:<6} {about}", "magenta")
 
 
 def _row(feed: FeedFigures) -> tuple[object, ...]:

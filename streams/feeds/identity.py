@@ -16,7 +16,8 @@ from xxhash import xxh3_64_intdigest
 
 from streams.records import Item, Row
 
-KEYS_KEPT = 4096  # three or four to an item
+KEYS_KEPT = 8192  # three or four to an item
+_ROW_KEYS_KEPT = 4096
 _KEYS_PER_LISTED_ITEM = 12  # a long document is remembered three times over
 
 _ADDRESS = re.compile(r"https?://([^/?#]*)(.*)", re.IGNORECASE | re.DOTALL)
@@ -56,8 +57,8 @@ class Known:
         """The items of a document that no earlier one held."""
         return [novel.item for novel in self.sift(items)]
 
-    def sift(self, items: Sequence[Item], listed: int = 0) -> list[Novel]:
-        """Like `new_items`, for part of a document that lists `listed` items in all."""
+    def sift(self, items: Sequence[Item]) -> list[Novel]:
+        """Like `new_items`, and says which of them only repeat an old text."""
         known = dict.fromkeys(self._keys)
         entries = _without_repeats(items)
         shared_guids = _shared_guids(list(entries))
@@ -70,9 +71,14 @@ class Known:
         for entry, item in entries.items():
             unusable = entry.guid in shared_guids or _key(f"shared\0{entry.guid}") in known
             guid = "" if unusable else entry.guid
-            keys = _identifying_keys(entry, guid, entry.host + entry.path not in shared_links, stamped)
+            link_is_own = entry.host + entry.path not in shared_links
+            keys = _identifying_keys(entry, guid, link_is_own)
+            # A new guid with a new date is news, unless it happens to a whole page of stories at once.
+            if stamped and (not guid or (link_is_own and len(entries) > 2)):
+                keys.append(_key(f"undated\0{entry.path}\0{entry.title}\0{entry.description}"))
             text = _key(f"text\0{entry.title}\0{entry.description}")
-            archived = _archived_key(item.title or item.description, item.published or item.link) in known
+            wording = item.title or item.description
+            archived = wording and _archived_key(wording, item.published or item.link) in known
             if guid not in guids_met and not archived and known.keys().isdisjoint(keys):
                 novel.append(Novel(item, text in known and bool(entry.title or entry.description)))
             if guid:
@@ -82,7 +88,7 @@ class Known:
             known.pop(key, None)
             known[key] = None
         # Memory never shrinks, because a short document may be a long one that was cut off.
-        limit = max(KEYS_KEPT, len(self._keys), _KEYS_PER_LISTED_ITEM * max(listed, len(items)))
+        limit = max(KEYS_KEPT, len(self._keys), _KEYS_PER_LISTED_ITEM * len(items))
         self._keys = array("Q", known)[-limit:]
         return novel
 
@@ -92,7 +98,7 @@ class Known:
         An archive's collector has already told its items apart, so a row without a guid is old only when its link,
         title and date all recur. Each row also leaves a key by which a later poll recognises it.
         """
-        limit = max(KEYS_KEPT, len(self._keys))
+        limit = max(_ROW_KEYS_KEPT, len(self._keys))
         keys = list(map(_row_keys, rows))
         all_keys = list(chain.from_iterable(keys))
         if len(set(all_keys)) == len(all_keys) and not self._holds_any(all_keys):
@@ -163,16 +169,15 @@ def _shared_guids(entries: list[_Entry]) -> set[str]:
     by_guid.pop("", None)
 
     def is_one_story(sharers: list[_Entry]) -> bool:
-        # Front pages list a story twice, under two headlines or two addresses.
-        first, last = sharers[0], sharers[-1]
-        if len(sharers) == 2 < len(entries) and ((first.path and first.path == last.path) or first.title == last.title):
-            return bool(first.title)
-        return len(sharers) == 1
+        # Front pages list a story again, under another headline, address or date.
+        paths, titles = {entry.path for entry in sharers}, {entry.title for entry in sharers}
+        alike = (len(paths) == 1 and any(paths)) + (len(titles) == 1 and any(titles))
+        return len(sharers) == 1 or (len(sharers) < len(entries) and alike >= (1 if len(sharers) == 2 else 2))
 
     return {guid for guid, sharers in by_guid.items() if not is_one_story(sharers)}
 
 
-def _identifying_keys(entry: _Entry, guid: str, link_is_own: bool, stamped: bool) -> list[int]:
+def _identifying_keys(entry: _Entry, guid: str, link_is_own: bool) -> list[int]:
     # With too little else to go by, the description has to match as well.
     vague = not entry.title or (guid and entry.published is None)
     keys = [_key(f"whole\0{entry.path}\0{entry.title}\0{entry.published}\0{entry.description if vague else ''}")]
@@ -182,21 +187,23 @@ def _identifying_keys(entry: _Entry, guid: str, link_is_own: bool, stamped: bool
         keys.append(_key(f"link and title\0{link}\0{entry.title}"))
         if entry.published is not None:
             keys.append(_key(f"link and date\0{link}\0{entry.published}"))
-    if stamped:
-        keys.append(_key(f"undated\0{entry.path}\0{entry.title}\0{entry.description}"))
     return keys
 
 
 def _row_keys(row: Row) -> tuple[int, ...]:
     """The key by which a poll would recognise the row, then those of which any makes a later row old."""
+    text = row.title or row.description
     if guid := row.guid and _plain_guid(row.guid):
         # The guid alone is not enough: nothing shows whether different rows share it.
         own = _key(f"guid\0{guid}")
-        by_text = xxh3_64_intdigest((row.title or row.description).encode(), own)
-        return (own, by_text, xxh3_64_intdigest(f"\0{row.link}".encode(), own)) if row.link else (own, by_text)
-    dated = _archived_key(row.title or row.description, row.published or row.link)
+        names_a_page = row.link.rstrip("/").count("/") > 2
+        others = (
+            (row.link, f"{text}\0{row.published}") if names_a_page else (f"\0{text}", f"\0\0{row.published or text}")
+        )
+        return own, xxh3_64_intdigest(others[0].encode(), own), xxh3_64_intdigest(others[1].encode(), own)
+    dated = _archived_key(text, row.published or row.link or (0 if text else row.time))
     return dated, xxh3_64_intdigest((row.link or row.description).encode(), dated)
 
 
 def _archived_key(text: str, date_or_link: int | str) -> int:
-    return xxh3_64_intdigest(f"archived\0{text}\0{date_or_link}".encode())
+    return xxh3_64_intdigest(f"archived\0{text}\0{date_or_link or ''}".encode())

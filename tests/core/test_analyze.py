@@ -1,8 +1,11 @@
 import gzip
 import json
+import os
 import random
+import subprocess
 from collections import Counter, defaultdict
 from datetime import date
+from pathlib import Path
 
 import pytest
 
@@ -10,7 +13,7 @@ from streams.text.markup import plain_text
 from streams.text.terms import terms
 from streams.times import DAY, iso
 from tests.support import needs
-from tests.support.command import run, run_json
+from tests.support.command import FEEDPULSE, run, run_json
 from tests.support.formulas import gini_by_double_sum
 
 START = 19_400 * DAY
@@ -112,3 +115,12 @@ def test_the_2023_archive():
         if row["language"].startswith("en"):
             pieces.update(f"{row.get('title', '')} {plain_text(row.get('description', ''))}".split())
     assert report["vocabulary"]["size"]["estimate"] == pytest.approx(len(set(terms(" ".join(pieces)))), rel=0.002)
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs Linux")
+def test_a_terminal_that_is_not_utf8_and_a_full_disk(tmp_path):
+    path = write(tmp_path / "items.jsonl", [{"feed": "паром", "title": "ferry", "published": iso(START)}])
+    assert "1 item from 1 feed" in run("analyze", path, env=os.environ | {"PYTHONIOENCODING": "ascii"}).stdout
+    with Path("/dev/full").open("w") as full:
+        result = subprocess.run([FEEDPULSE, "analyze", path, "--json"], stdout=full, stderr=subprocess.PIPE, text=True)
+    assert result.stderr.startswith("feedpulse: No space left")

@@ -103,3 +103,32 @@ def test_how_rows_are_cut_into_calls_changes_nothing():
         new += cut.new_rows(rows[start : start + 7])
     assert new == whole.new_rows(rows)
     assert cut.to_bytes() == whole.to_bytes()
+
+
+def test_a_story_listed_again_and_again_is_one():
+    again = [story(1, published=10**9 + hours * 3600) for hours in (1, 2)]
+    assert counts([story(1), story(2)], [story(1), story(2), *again], [story(1, title="Edited", published=5)]) == [
+        2,
+        0,
+        0,
+    ]
+
+
+def test_notices_that_recur_together_under_new_guids_are_new():
+    days = [
+        [story(number, guid=f"{day} {number}", link="https://a.example/", published=day) for number in (1, 2)]
+        for day in (1, 2, 3)
+    ]
+    assert counts(*days) == [2, 2, 2]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [row(story(day, guid="https://a.example/", link="https://a.example/")) for day in range(10)],
+        [row(story(day, guid="0", title="Weather")) for day in range(10)],
+        [Row(feed="f", time=day + 1) for day in range(10)],
+    ],
+)
+def test_rows_with_little_to_tell_them_apart(rows):
+    assert Known().new_rows(rows * 2) == rows

@@ -180,3 +180,29 @@ def test_a_late_message_counts_in_the_open_pane():
     feed = Watched()
     feed.apply(Batch(rows=[Row(feed="other", title="a", time=START - DAY)]))
     assert feed.arrivals[-1].times == [START]
+
+
+def test_a_short_document_with_a_pinned_item():
+    assert Watched(items([START - 9000 * DAY, *range(START - 6 * HOUR, START, HOUR)])).figures.days == 1
+
+
+def test_a_feed_that_has_sped_up_keeps_its_old_items_in_their_place():
+    feed = Watched(items([*range(START - 240 * DAY, START, 30 * DAY), *range(START - 12 * HOUR, START, HOUR)]))
+    assert feed.figures.days == 241
+
+
+def test_a_backlog_extends_the_observed_days():
+    feed = Watched(items(range(START - 9 * DAY, START + 1, DAY)))
+    feed.poll(items(range(START - 1499 * DAY, START - 9 * DAY, DAY), "older"))
+    assert (feed.figures.days, feed.figures.rate) == (1500, 1)
+
+
+def test_a_document_in_parts_gives_the_figures_of_the_whole():
+    listed, shard = items(range(START, START - 400 * 7 * DAY, -7 * DAY)), Shard(0)
+    for part in (0, 1, 0, 1, 2, 3):  # the first sender died
+        document = Document(items=listed[part * 100 :][:100])
+        poll = Poll(
+            feed=FEED, time=START, next_poll=START + 600, outcome="changed", document=document, part=part, listed=400
+        )
+        shard.apply(Batch(polls=[poll]))
+    assert figures_of(shard.feeds[FEED].record, shard.position, (1, 10)) == Watched(listed).figures
