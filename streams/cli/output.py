@@ -1,11 +1,13 @@
 """Giving the user a report, in the form they asked for."""
 
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from streams.cli.long_report import print_long_report
 from streams.cli.terminal import printable
 from streams.errors import Refusal
 
@@ -14,10 +16,20 @@ def print_json(value: object) -> None:
     sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(value), indent=2) + b"\n")
 
 
-def give_report(report: dict[str, Any], *, as_json: bool, html: Path | None = None, csv: Path | None = None) -> None:
+def give_report(
+    report: dict[str, Any],
+    *,
+    as_json: bool,
+    html: Path | None = None,
+    csv: Path | None = None,
+    subscriptions: Iterable[tuple[str, int]] | None = None,  # all of them, for the JSON of a brief report
+) -> None:
     """Print it, and write any files asked for; `csv` is a folder. Printing comes first, so a bad path loses nothing."""
     try:
-        _print(report, as_json=as_json)
+        if as_json and subscriptions is not None:
+            print_long_report(report, subscriptions)
+        else:
+            _print(report, as_json=as_json)
     finally:  # also when standard output has been closed, as by `head`
         if html:
             _write_html(report, html)

@@ -67,8 +67,9 @@ def _chapter(chapter: Chapter, blocks: list[Block]) -> str:
 
 
 def _block(block: Block) -> str:
-    if isinstance(block, Table) and block.layout == "tiles":
-        return f'<dl class="tiles wide">{"".join(_tile(*row) for row in block.rows)}</dl>\n'
+    if isinstance(block, Table) and block.layout == "tiles" and block.rows:
+        aside = f'<p class="aside wide">{escape(block.note)}</p>' if block.note else ""
+        return f'<dl class="tiles wide">{"".join(_tile(*row) for row in block.rows)}</dl>{aside}\n'
     if not has_data(block):
         body = f'<p class="missing">{escape(block.missing)}</p>'
     elif isinstance(block, Chart):
@@ -76,9 +77,8 @@ def _block(block: Block) -> str:
     else:
         body = _table(block)
     note = f"<p>{escape(block.note)}</p>" if block.note else ""
-    return (
-        f'<section class="card {block.layout}"><header><h3>{escape(block.title)}</h3>{note}</header>{body}</section>\n'
-    )
+    width = "half" if block.layout == "half" else "wide"
+    return f'<section class="card {width}"><header><h3>{escape(block.title)}</h3>{note}</header>{body}</section>\n'
 
 
 def _tile(name: Cell, value: Cell, study: Cell = NOTHING) -> str:

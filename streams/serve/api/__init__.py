@@ -2,7 +2,7 @@
 
 from aiohttp import web
 
-from streams.serve.api import alerts, feed, feeds, overview, study, subscriptions, terms
+from streams.serve.api import alerts, feed, feeds, links, overview, study, subscriptions, terms
 from streams.serve.api.route import LOOKOUT, PREFIX, as_json
 from streams.times import iso
 
@@ -13,6 +13,7 @@ ROUTES = (
     *alerts.ROUTES,
     *terms.ROUTES,
     *subscriptions.ROUTES,
+    *links.ROUTES,
     *study.ROUTES,
 )
 

@@ -27,14 +27,14 @@ export function chapter({ name, title }) {
 }
 
 function block(described) {
+  if (!(described.rows ?? described.series).length) {
+    return card({ ...described, layout: described.layout === "half" ? "half" : "wide" }, missing(described.missing));
+  }
   if (described.layout === "tiles") {
     const beside = (study) => study?.value !== undefined && `${study.text} in the study`;
-    return tiles(
-      described.rows.map(([name, value, study]) => [name.text, cell(value), beside(study)]),
-      "study",
-    );
+    const rows = described.rows.map(([name, value, study]) => [name.text, cell(value), beside(study)]);
+    return [tiles(rows, "study"), described.note && h("p.aside.wide", described.note)];
   }
-  if (!(described.rows ?? described.series).length) return card(described, missing(described.missing));
   if (described.type === "chart") return card(described, chart(described));
   const action = h(
     "a.download",
