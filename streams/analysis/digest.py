@@ -3,9 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
 from streams.analysis.pane import FIELDS, ITEM, Pane, Source
@@ -38,41 +40,67 @@ def item_key(feed: str, item: Item) -> int:
     )
 
 
+@dataclass
+class Draft:
+    """Items in columns, with their markup gone. It is cheap to hand to another process for the rest of the work."""
+
+    items: NDArray[np.void]  # with time, key, source and marks
+    sources: list[Source]
+    titles: list[str]
+    texts: list[bytes]
+    links: list[str]
+    cited: list[str]
+    languages: list[str | None]  # as declared
+
+
 def digest(arrivals: Sequence[Arrival]) -> Pane:
     """The pane of these items, in no particular order."""
+    return pane_of(draft(arrivals))
+
+
+def draft(arrivals: Sequence[Arrival]) -> Draft:
     items = [item for arrival in arrivals for item in arrival.items]
-    titles = [item.title.encode() for item in items]
-    texts = [strip_markup(item.description).strip().encode() for item in items]
     sizes = [len(arrival.items) for arrival in arrivals]
     sources = sorted({arrival.source for arrival in arrivals})
     numbers = {source: number for number, source in enumerate(sources)}
-
     columns = np.zeros(len(items), ITEM)
     columns["time"] = [time for arrival in arrivals for time in arrival.times]
     columns["key"] = [item_key(arrival.source.feed, item) for arrival in arrivals for item in arrival.items]
     columns["source"] = np.repeat([numbers[arrival.source] for arrival in arrivals], sizes)
     columns["marks"] = np.repeat([arrival.marks for arrival in arrivals], sizes) + _fields_present(items)
-    columns["content"] = [
+    return Draft(
+        columns,
+        sources,
+        [item.title for item in items],
+        [strip_markup(item.description).strip().encode() for item in items],
+        [item.link[:_LONGEST_LINK] for item in items],
+        [_cited(item.description) if "href=" in item.description else "" for item in items],
+        [declared(item.language) for item in items],
+    )
+
+
+def pane_of(draft: Draft) -> Pane:
+    titles, texts = [title.encode() for title in draft.titles], draft.texts
+    items = draft.items.copy()
+    items["content"] = [
         xxh3_64_intdigest(text, xxh3_64_intdigest(title)) if title or text else 0
         for title, text in zip(titles, texts, strict=True)
     ]
-
     by_language = defaultdict(list)
-    for index, (item, text) in enumerate(zip(items, texts, strict=True)):
-        by_language[declared(item.language) or detect(f"{item.title} {text[:400].decode(errors='ignore')}")].append(
-            index
-        )
+    for index, language in enumerate(draft.languages):
+        language = language or detect(f"{draft.titles[index]} {texts[index][:400].decode(errors='ignore')}")
+        by_language[language].append(index)
+    evidence = strings([title[:_LONGEST_TITLE] for title in draft.titles]), strings(draft.links), strings(draft.cited)
     panes = []
     for language, indexes in by_language.items():
-        chosen, part = [items[index] for index in indexes], columns[indexes]
         scanned = scan([text for index in indexes for text in (titles[index], texts[index])], language)
+        chosen = np.array(indexes)
+        part = items[chosen]
         part["language"] = language
         part["title_words"], part["description_words"] = scanned.words[::2], scanned.words[1::2]
         part["title_terms"], part["terms"] = scanned.terms[::2], scanned.terms[::2] + scanned.terms[1::2]
-        headlines = strings([item.title[:_LONGEST_TITLE] for item in chosen])
-        links = strings([item.link[:_LONGEST_LINK] for item in chosen])
-        cited = strings([_cited(item.description) if "href=" in item.description else "" for item in chosen])
-        panes.append(Pane(part, headlines, links, cited, sources, scanned.occurrences, scanned.hashes, scanned.names))
+        columns = evidence[0][chosen], evidence[1][chosen], evidence[2][chosen]
+        panes.append(Pane(part, *columns, draft.sources, scanned.occurrences, scanned.hashes, scanned.names))
     return Pane.join(panes)
 
 

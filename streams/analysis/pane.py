@@ -92,7 +92,11 @@ class Pane:
     def take(self, which: slice | NDArray[np.intp] | NDArray[np.bool_]) -> "Pane":
         """Some of the items, in the order asked for."""
         items = self.items[which]
-        occurrences = self.occurrences[spans(self.starts()[which], items["terms"])]
+        starts = self.starts()[which]
+        if isinstance(which, slice) and which.step is None and len(items):
+            occurrences = self.occurrences[starts[0] : starts[-1] + items["terms"][-1]]
+        else:
+            occurrences = self.occurrences[spans(starts, items["terms"])]
         columns = self.titles[which], self.links[which], self.cited[which]
         return Pane(items, *columns, self.sources, occurrences, self.hashes, self.names)
 

@@ -12,7 +12,7 @@ import msgspec
 
 from streams.analysis.aggregator import Aggregator
 from streams.analysis.alert import Alert
-from streams.analysis.digest import Arrival, digest
+from streams.analysis.digest import Draft, draft, pane_of
 from streams.analysis.feed import FeedRecord
 from streams.analysis.options import Options
 from streams.analysis.pane import Pane
@@ -28,8 +28,8 @@ from streams.runtime.ahead import ahead
 
 
 class _Stretch(NamedTuple):
-    arrivals: bytes  # msgpack, which crosses to another process several times faster than pickle
-    events: bytes
+    items: Draft
+    events: bytes  # msgpack, which carries many small records several times faster than pickle
     sealed: int
 
 
@@ -79,7 +79,7 @@ def _through_shards(
             arrivals += output.arrivals
             events += output.events
             alerts += output.alerts
-        yield _Stretch(msgspec.msgpack.encode(arrivals), msgspec.msgpack.encode(events), shards[0].position.watermark)
+        yield _Stretch(draft(arrivals), msgspec.msgpack.encode(events), shards[0].position.watermark)
     records = {name: feed.record for shard in shards for name, feed in shard.feeds.items()}
     yield _Ending([shard.position for shard in shards], records, alerts)
 
@@ -91,8 +91,7 @@ def _aggregate(
     aggregator, unsealed = Aggregator(options, exact=exact), Pane()
     alerts: list[Alert] = []
     while isinstance(message := next(stream), _Stretch):
-        pane = digest(msgspec.msgpack.decode(message.arrivals, type=list[Arrival]))
-        ready, unsealed = Pane.join([unsealed, pane]).in_order().cut(message.sealed)
+        ready, unsealed = Pane.join([unsealed, pane_of(message.items)]).in_order().cut(message.sealed)
         alerts += aggregator.take(ready, message.sealed)
         alerts += trial.take(msgspec.msgpack.decode(message.events, type=list[Event]), message.sealed)
     if isinstance(message, _Restart):

@@ -63,14 +63,15 @@ class _Glossary:
         bounds = np.frombuffer(self._bounds, np.int32)
         sizes = bounds[numbers + 1] - bounds[numbers]
         entries = spans(bounds[numbers], sizes)
-        hashes, named, terms = np.unique(
-            np.frombuffer(self._hashes, np.uint64)[entries], return_index=True, return_inverse=True
-        )
+        hashes, terms = np.unique(np.frombuffer(self._hashes, np.uint64)[entries], return_inverse=True)
+        named = np.empty(len(hashes), np.intp)
+        named[terms] = entries
         lengths = sizes[chunks]
-        occurrences = terms.astype(np.int32)[spans((np.cumsum(sizes) - sizes)[chunks], lengths)]
+        firsts = np.cumsum(sizes) - sizes
+        occurrences = terms.astype(np.int32)[spans(firsts[chunks], lengths)]
         words = np.frombuffer(self._words, np.int32)[numbers][chunks]
         limits = np.searchsorted(starts, np.cumsum([0, *map(len, texts)]) + np.arange(len(texts) + 1))
-        names = strings(list(map(self._names.__getitem__, entries[named].tolist())))
+        names = strings(list(map(self._names.__getitem__, named.tolist())))
         return Scanned(_sums(words, limits), _sums(lengths, limits), occurrences, hashes, names)
 
     def _number(
