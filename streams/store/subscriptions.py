@@ -6,7 +6,6 @@ the commit that applies it. So the list is always the applied subscriptions with
 
 import time
 from collections.abc import Iterable, Iterator
-from itertools import islice
 
 import msgspec
 from msgspec import Struct, field
@@ -88,9 +87,9 @@ def inbox_entries(events: list[Event]) -> dict[str, bytes | None]:
 
 def applied(store: Store) -> Iterator[list[tuple[Subscription, int]]]:
     """The applied subscriptions with their matches, a page at a time."""
-    ids = iter(store.keys(SUBSCRIPTIONS))
-    while page := list(islice(ids, _PAGE)):
-        yield with_matches(store.get(SUBSCRIPTIONS, page), store.get(TALLIES, page))
+    left, tallied = store.scan(SUBSCRIPTIONS), set(store.keys(TALLIES))
+    while page := dict(left.popitem() for _ in range(min(len(left), _PAGE))):
+        yield with_matches(page, store.get(TALLIES, tallied.intersection(page)))
 
 
 def with_matches(subscriptions: Table, tallies: Table) -> list[tuple[Subscription, int]]:

@@ -76,10 +76,12 @@ class Index:
             self._learn()
         known = list(filter(None, map(self._numbers.get, keys)))
         pairs = np.frombuffer(b"".join(map(self._bags.__getitem__, known)), np.int32)
-        held, present = np.array(known, np.intp), np.frombuffer(self._present, np.bool_)
-        self._unlearnt.append(held)
+        self._unlearnt.append(held := np.array(known, np.intp))
+        if not len(pairs):
+            return pairs
+        present = np.frombuffer(self._present, np.bool_)
         present[held] = True
-        sets = pairs[1::2][present.take(pairs[::2])]
+        sets = pairs[1::2][present.take(pairs[::2]).nonzero()]
         flags = present.take(np.frombuffer(self._rows, np.int32).reshape(-1, WIDTH).take(sets, axis=0))
         present[held] = False
         found: NDArray[np.int32] = sets[flags.view(np.uint64).ravel() == _ALL_PRESENT]

@@ -38,7 +38,7 @@ class Matcher:
     def match(self, reading: Reading) -> NDArray[np.int32]:
         """Each matching query once, in no particular order."""
         found = self._index.match(reading.keys)
-        if not self._checks or not (doubtful := np.frombuffer(self._checked, np.bool_)[found]).any():
+        if not (self._checks and len(found)) or not (doubtful := np.frombuffer(self._checked, np.bool_)[found]).any():
             return found
         passed = {
             query

@@ -168,7 +168,7 @@ class _Parser:
         text = lexeme.strip('"')
         if dropped := next((piece for piece in text.split() if re.search(r"[^\W_]", piece) and not words(piece)), None):
             raise BadQuery(f"it could never match, since addresses such as {dropped} are not read as text; try feed:")
-        folded, cased = tokens(text, self._language or "en")
+        folded, cased, _ = tokens(text, self._language or "en")
         if not all(self._is_stop_word(token.removeprefix(NO_TERM)) and token[0] == NO_TERM for token in folded):
             return folded
         # Stop words alone count only when quoted, joined or in capitals: "Take That", to-do, WHO.

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
+from msgspec.structs import astuple
 
 from sketches.census import Census
 from sketches.estimate import Estimate
@@ -47,7 +48,7 @@ class QueryLog:
             "queries": {
                 "count": count,
                 "without_terms": self._without_terms,
-                "distinct": self._distinct.size(),
+                "distinct": Estimate(*(min(value, count) for value in astuple(self._distinct.size()))),
                 "rare_share": distinct.share_occurring(1, _RARE),
                 "top": [{"query": query, "count": times} for query, times in self._top_queries.top(_TOP)],
                 "spectrum": curves.spectrum(distinct),

@@ -9,6 +9,7 @@ import string
 import unicodedata
 from functools import cached_property, lru_cache
 from itertools import chain
+from operator import itemgetter
 from typing import NamedTuple
 
 from streams.text.stop_words import stop_words
@@ -41,6 +42,11 @@ _CLITIC = re.compile(r"'(?:s|re|ve|ll|d|m)$")
 class Tokens(NamedTuple):
     folded: tuple[str, ...]
     cased: tuple[str, ...]
+    keys: tuple[str, ...]  # the tokens of both spellings
+
+
+_NOTHING = Tokens((), (), ())
+_keys_of = itemgetter(2)
 
 
 class _Pieces(dict[str, Tokens]):
@@ -51,13 +57,13 @@ class _Pieces(dict[str, Tokens]):
 
     def __missing__(self, piece: str) -> Tokens:
         if _ADDRESS.fullmatch(piece):
-            return Tokens((), ())
+            return _NOTHING
         if word := _ONE_WORD.fullmatch(piece):
             pairs = [self._token(word[1].lower(), word[1])]
         else:
             pairs = self._split(_without_addresses(piece))
         folded, cased = zip(*pairs, strict=True) if pairs else ((), ())
-        tokens = Tokens(folded, folded if cased == folded else cased)
+        tokens = Tokens(folded, folded, folded) if cased == folded else Tokens(folded, cased, tuple({*folded, *cased}))
         if len(self) > (_PIECES_KEPT if self._language == "en" else _PIECES_KEPT // 8):
             self.clear()
         if len(piece) <= _LONGEST_KEPT:
@@ -102,7 +108,7 @@ def pieces(language: str) -> dict[str, Tokens]:
 
 def tokens(text: str, language: str = "en") -> Tokens:
     found = [pieces(language)[piece] for piece in text.split()]
-    return Tokens(*(tuple(chain.from_iterable(piece[spelling] for piece in found)) for spelling in (0, 1)))
+    return Tokens(*(tuple(chain.from_iterable(piece[field] for piece in found)) for field in range(3)))
 
 
 class Reading:
@@ -112,7 +118,7 @@ class Reading:
         self._texts = [
             list(map(pieces(language).__getitem__, text.split())) for language in languages for text in texts
         ]
-        self.keys = set(labels).union(*chain.from_iterable(chain.from_iterable(self._texts)))
+        self.keys = set(chain(labels, chain.from_iterable(map(_keys_of, chain.from_iterable(self._texts)))))
 
     def holds(self, phrase: tuple[str, ...]) -> bool:
         return self.keys.issuperset(phrase) and (len(phrase) == 1 or f" {' '.join(phrase)} " in self._spelled)

@@ -17,6 +17,7 @@ from streams.analysis.subscriptions.matcher import Frequencies, Matcher
 from streams.analysis.subscriptions.mentions import Mentions
 from streams.analysis.subscriptions.query import BadQuery, Query, parse, subscription_id
 
+_REPLAYED, _HISTORY = int(Mark.REPLAYED), int(Mark.HISTORY)
 _EDITIONS_KEPT = 4096
 _QUERIES_PER_ALERT = 250
 _QUERIES_NAMED = 3
@@ -134,7 +135,7 @@ class Watchlist:
 
     def _match(self, sighting: Sighting, outcome: Outcome) -> None:
         progress, states = self.progress, self._states
-        replayed, history = sighting.marks & Mark.REPLAYED.value, sighting.marks & Mark.HISTORY.value
+        replayed, history = sighting.marks & _REPLAYED, sighting.marks & _HISTORY
         if not history:
             self.mentions.observe(progress.latest, sighting.time)
             progress.latest = sighting.time

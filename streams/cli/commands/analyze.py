@@ -50,5 +50,5 @@ def analyze(
             feed=feed,
             on_progress=progress,
         )
-        report = analyze(archive, options, controls, partitions=partitions, exact=exact).report()
-    give_report(report, as_json=as_json, html=html, csv=csv)
+        view = analyze(archive, options, controls, partitions=partitions, exact=exact)
+    give_report(view.report(brief=True), as_json=as_json, html=html, csv=csv, subscriptions=view.subscriptions.every())
