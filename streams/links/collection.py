@@ -58,7 +58,7 @@ class Collection:
         others = []
         for source in sources:
             opening = _opening(source)
-            if is_warc(opening) or (not opening and ".warc" in source.name.lower()):
+            if is_warc(opening) or (".warc" in source.name.lower() and (not opening or b"WARC/" in opening)):
                 self.add_captures(read_warc(source, self.skipped, on_read))
             elif is_cdx(opening):
                 self.add_captures(read_cdx(source.name, source.chunks(on_read), self.skipped))

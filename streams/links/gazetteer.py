@@ -28,8 +28,8 @@ _MORE_PLACES = {
 _NOT_PLACES = {
     "en": "jordan, chad, jersey, guinea, amazon, mobile, reading, nice, split, west, east, north, south, earth, "
     "suisse, toyota, tyre, tours, reunion, bikini, gallup, lander, java, armageddon, first state",
-    "de": "essen, halle, hof, weiden, singen, leer, lage, wetter, norden, waren, baden, burg, forst, heide, zug, brand, "
-    "mitte, altstadt, innenstadt",
+    "de": "essen, halle, hof, weiden, singen, leer, lage, wetter, norden, waren, baden, burg, forst, heide, "
+    "zug, brand, mitte, altstadt, innenstadt",
 }
 
 
