@@ -1,5 +1,6 @@
 import gzip
 import json
+import os
 import subprocess
 from collections import Counter
 
@@ -12,6 +13,7 @@ from streams.archives.workload.queries import subscriptions
 from streams.errors import Refusal
 from tests.support.command import eventually, fetch, free_address, run, run_json, running
 from tests.support.feed_server import FeedServer, rss
+from tests.support.receiver import Receiver
 
 LIST = '# energy\r\n\r\n  café prices \r\n"heat pump", subsidy\r\n#metoo'
 
@@ -54,16 +56,17 @@ def test_add_list_and_remove_with_nothing_running(tmp_path):
     assert run("subscriptions", "list", *state).stdout.splitlines()[1].split()[1:] == ["0", "C++"]
 
 
-def test_a_running_watch_follows_edits_and_serves_the_matches(tmp_path):
+def test_a_running_watch_follows_edits_and_sends_and_serves_the_matches(tmp_path):
     state, address = ("--state", tmp_path), free_address()
 
     def api(path):
         return json.loads(fetch(f"http://{address}/api/v1/{path}"))
 
     run("subscriptions", "add", "ferry", *state)
-    with FeedServer() as server:
+    with FeedServer() as server, Receiver() as hook:
+        quietly = {"env": os.environ | {"FEEDPULSE_DELIVERY_WEBHOOKS": hook.url}, "stderr": subprocess.DEVNULL}
         feed = server.serve("/news", rss(["Ferries and C++"]))
-        with running("watch", feed, *state, "--listen", address, "--interval", 0.1, stderr=subprocess.DEVNULL):
+        with running("watch", feed, *state, "--listen", address, "--interval", 0.1, **quietly):
             eventually(lambda: api("report")["subscriptions"] == [{"query": "ferry", "matches": 1}])
             run("subscriptions", "add", "C++", *state)
             server.serve("/news", rss([{"title": "C++ & <T>", "link": "https://a.example/1"}, "Ferries and C++"]))
@@ -72,6 +75,7 @@ def test_a_running_watch_follows_edits_and_serves_the_matches(tmp_path):
             assert sum(day["matches"] for day in one["days"]) == one["matches"] == 1
             atom = etree.fromstring(fetch(f"http://{address}/api/v1/subscriptions/{found['id']}/matches.atom").encode())
             assert [link.get("href") for link in atom.findall("{*}entry/{*}link")] == ["https://a.example/1"]
+            assert [(alert["kind"], alert["terms"]) for alert in eventually(hook.alerts)] == [("match", ["C++"])]
             with pytest.raises(OSError, match="404"):
                 api("subscriptions/unknown/matches.atom")
 

@@ -9,6 +9,7 @@ from streams.analysis.subscriptions.index import WIDTH, Index
 from streams.analysis.subscriptions.matcher import Matcher
 from streams.analysis.subscriptions.query import BadQuery, parse
 from streams.analysis.subscriptions.tokens import Reading
+from streams.text.terms import term_hash
 
 WORDS = ["oil", "gas", "coal", "wind", "sun", "tide"]
 
@@ -52,6 +53,13 @@ def test_sets_move_away_from_a_key_that_turns_out_to_be_common():
         index.match({"common"})
     assert not index._bags[index._numbers["common"]]
     assert index.match({"common", "rare7"}).tolist() == [7]
+
+
+def test_the_vocabularys_counts_choose_the_term_that_a_query_is_filed_under():
+    matcher = Matcher(lambda hashes: (hashes == term_hash("oil")) * 1000)
+    matcher.add([parse("oil gas"), parse("coal oil")])
+    index = matcher._index
+    assert {term for term, key in index._numbers.items() if index._bags[key]} == {"gas", "coal"}
 
 
 def test_terms_go_with_their_last_subscription():
