@@ -1,28 +1,55 @@
 """When a live item counts, and whether it is news or history."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from streams.analysis.feed import FeedRecord
 from streams.analysis.health import FAILURES_TO_ALERT
 from streams.records import Item
 from streams.times import DAY, HOUR, MINUTE
 
-# Caches, slow builds and daylight-saving slips make items show up this long after their dates.
-LATENESS = 3 * HOUR
+_LATENESS = 3 * HOUR  # caches, slow builds and daylight-saving slips make items show up this long after their dates
 _LONG_GAP = 6 * HOUR
 _BACKDATING = 30 * DAY
 _LEAST_BACKLOG = 8
 _MOST_PINNED = 3
 
 
-def is_catch_up(record: FeedRecord, now: int) -> bool:
-    """Whether a document fetched now is history: the first, or the first after an outage or a long gap."""
-    if record.last_success is None or record.last_poll is None or record.health.failures >= FAILURES_TO_ALERT:
-        return True
-    if now - record.last_success > _LONG_GAP:
-        return True
-    planned = record.next_poll - record.last_poll if record.next_poll else None
-    return planned is not None and now - record.last_poll > 3 * planned + 10 * MINUTE
+class News(NamedTuple):
+    """Which of a document's new items can raise an alert. The rest are history."""
+
+    since: int  # the previous good fetch
+    earliest: int  # date
+    undated: bool
+
+    def includes(self, item: Item) -> bool:
+        return item.published >= self.earliest if item.published else self.undated
+
+
+def news_after(since: int) -> News:
+    return News(since, since - _LATENESS, undated=True)
+
+
+def news_of_poll(record: FeedRecord, now: int) -> News | None:
+    """None when all is history: in a first document, and in the first after an outage or a long gap."""
+    since, failures = record.last_success, record.health.failures
+    if (
+        since is None
+        or failures >= FAILURES_TO_ALERT
+        or now - since > _LONG_GAP
+        or _is_overdue(record, now, 10 * MINUTE)
+    ):
+        return None
+    if failures or _is_overdue(record, now, 5):
+        # After a short interruption, only what is dated within it can be told from a backlog.
+        return News(since, since - MINUTE, undated=False)
+    return news_after(since)
+
+
+def _is_overdue(record: FeedRecord, now: int, grace: int) -> bool:
+    if record.last_poll is None or record.next_poll is None:
+        return False
+    return now - record.last_poll > 3 * (record.next_poll - record.last_poll) + grace
 
 
 def plausible_dates(record: FeedRecord, items: Sequence[Item], now: int) -> list[int | None]:

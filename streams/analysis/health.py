@@ -13,9 +13,9 @@ FAILURES_TO_ALERT = 3  # one or two in a row are everyday weather
 Trouble = Literal["failing", "blocked", "gone", "unreadable"]
 
 _ALERTS: dict[Failure | None, tuple[Trouble, str]] = {
-    "blocked": ("blocked", "Blocked"),
-    "gone": ("gone", "Gone for good"),
-    "unreadable": ("unreadable", "No longer a feed"),
+    "blocked": ("blocked", "The server turns us away"),
+    "gone": ("gone", "The feed was removed for good"),
+    "unreadable": ("unreadable", "The answer cannot be read"),
 }
 
 
@@ -63,4 +63,4 @@ class Health(Struct, omit_defaults=True):
         return [replace(alert, ended=max(now, alert.at + 1))] if alert else []
 
     def _diagnosis(self) -> tuple[Trouble, str]:
-        return _ALERTS.get(self.failure, ("failing", "Failing"))
+        return _ALERTS.get(self.failure, ("failing", "Fetches keep failing"))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from streams.analysis.alert import Alert
-from streams.analysis.dating import LATENESS, is_catch_up, plausible_dates
+from streams.analysis.dating import News, news_after, news_of_poll, plausible_dates
 from streams.analysis.digest import Arrival
 from streams.analysis.feed import FeedRecord
 from streams.analysis.pane import Mark
@@ -37,7 +37,7 @@ class Feed:
         record, effects = self.record, Effects()
         if not (poll := self._whole(part)):
             return effects
-        catch_up = is_catch_up(record, now)
+        rule = news_of_poll(record, now)
         effects.alerts += record.health.update(
             poll, now, established=record.timeliness.polls > record.timeliness.failed
         )
@@ -56,11 +56,11 @@ class Feed:
         previous = record.last_success
         if previous is not None:
             overflowed = bool(document and record.items and len(novel) == len(document.items) >= _OVERFLOW_ITEMS)
-            if catch_up:
+            if rule is None:
                 self._bridge_gap(previous, now, dates, overflowed)
             effects.missed = overflowed
             effects.delays = self._time_poll(previous, now, dates, overflowed)
-        self._take_live(novel, dates, None if catch_up else previous, now, false_alerts, effects)
+        self._take_live(novel, dates, rule, now, false_alerts, effects)
         record.days.begin(now // DAY)
         record.origin, record.last_success = "polls", now
         if not novel:
@@ -82,9 +82,9 @@ class Feed:
     def take_ingested(self, rows: list[Row], now: int, false_alerts: float) -> Effects:
         """Another producer's rows are like the new items of a poll made just now."""
         effects, rows = Effects(), self.known.new_rows(rows)
-        previous = None if now - self.record.known_since < _BACKLOG else now
+        rule = None if now - self.record.known_since < _BACKLOG else news_after(now)
         dates = plausible_dates(self.record, rows, now)
-        self._take_live([Novel(row, False) for row in rows], dates, previous, now, false_alerts, effects)
+        self._take_live([Novel(row, False) for row in rows], dates, rule, now, false_alerts, effects)
         if self.record.origin == "archive":
             self.record.origin = "ingest"
         return effects
@@ -121,19 +121,19 @@ class Feed:
         return delays
 
     def _take_live(
-        self, novel: list[Novel], dates: list[int | None], since: int | None, now: int, budget: float, effects: Effects
+        self, novel: list[Novel], dates: list[int | None], rule: News | None, now: int, budget: float, effects: Effects
     ) -> None:
-        """Count new items. Those published after `since` are news; with no `since`, all are history."""
+        """Count new items. With no rule for news, all are history."""
         record = self.record
         news: list[tuple[int, Item]] = []
         history: list[tuple[int, Item]] = []
         for place, ((item, reissued), date) in enumerate(zip(novel, dates, strict=True)):
-            if since is None or reissued or (item.published or now) < since - LATENESS:
+            if rule is None or reissued or not rule.includes(item):
                 history.append((date or now, item))
             else:
                 # Documents list the newest first; undated items are spread over the time since the last poll.
-                news.append((date or now - (now - since) * place // len(novel), item))
-        if since is None:
+                news.append((date or now - (now - rule.since) * place // len(novel), item))
+        if rule is None:
             # Undated items show how long a first document is, but would distort a rhythm that is already known.
             record.pace.learn(sorted(date or now for date in dates if date or not record.items), now)
         for timed, marks in ((history, Mark.HISTORY), (news, 0)):

@@ -6,7 +6,7 @@ from sketches.rhythm import DAY, HOUR
 
 
 def burst(found: Burst) -> str:
-    return f"{found.observed:,} items in {_duration(found.end - found.start)}, against {_usual(found.expected)}"
+    return f"{found.observed:,} items within {_duration(found.end - found.start)}, against {_usual(found.expected)}"
 
 
 def level(change: Change) -> str:

@@ -56,7 +56,7 @@ def table(
 
 def print_report(report: Report, console: Console) -> None:
     period = report["period"]
-    span = f", {period['from'][:10]} to {period['until'][:10]}" if period else ""
+    span = f", collected {period['from'][:10]} to {period['until'][:10]}" if period else ""
     items, feeds = counted(report["items"]["count"], "item"), counted(len(report["feeds"]), "feed")
     console.print(Text(f"{items} from {feeds}{span}\n", "bold"))
     for section in (_feeds, _classes, _items, _vocabulary, _ranks, _subscriptions, _alerts):

@@ -36,7 +36,11 @@ def _hidden(parameter: re.Match[str]) -> str:
 
 def web_address(text: str) -> str:
     """An http or https address, also from "feed://..." and "example.org/feed". Raises ValueError with the reason."""
-    address = _READER_SCHEME.sub("", text.strip().strip("<>\"'\u200b\ufeff"))
+    address = text.strip().strip("\u200b\ufeff")
+    # A closing quote may belong to a search feed's query.
+    if address.startswith(("<", '"', "'")) or "?" not in address:
+        address = address.strip("<>\"'")
+    address = _READER_SCHEME.sub("", address)
     if len(address) > _LONGEST:
         raise ValueError(f"longer than {_LONGEST:,} characters")
     if _BARE_HOST.match(address):

@@ -26,6 +26,8 @@ MAX_BYTES = 64 * 1024 * 1024
 _MOST_WARNINGS = 20
 _FILE_NAME = re.compile(r"[^/]*\.(?:opml|xml|txt|csv|tsv|list|json|md|xlsx?)|.*\.(?:opml|txt|csv|tsv)", re.IGNORECASE)
 _ADDRESS = re.compile(r"""(?<![\w:/=])(?:feed:)?https?://(?:(?![,;]https?://)[^\s"<>|])+""", re.IGNORECASE)
+# Alone on its line, a search feed's address keeps the quotes and bars of its query.
+_SEARCH = re.compile(r"""https?://[^\s"<>|?]+\?(?!.*[,;|]https?://)(?=.*["<>|])\S*""", re.IGNORECASE)
 # In a table without a header. Addresses have commas too, so one ends an address only where a feed's usually ends.
 _FURTHER_CELLS = re.compile(r"(/|[./](?:xml|rss|atom|json|feed))[,;](?!.*\.(?:xml|rss))[^/?=]*$")
 _SEPARATORS = ",;\t|"
@@ -174,6 +176,8 @@ def _read_addresses(lines: list[str]) -> Iterator[Placed]:
 
 def _addresses(line: str) -> list[str]:
     line = re.split(r"\s#", line, maxsplit=1)[0]
+    if _SEARCH.fullmatch(line):
+        return [line]
     found = []
     for match in _ADDRESS.finditer(line):
         address = _FURTHER_CELLS.sub(r"\1", match[0].rstrip(",;")) if len(match[0]) < 2000 else match[0]

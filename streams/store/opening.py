@@ -14,6 +14,8 @@ def open_store(general: General, *, create: bool = False) -> Store:
         from streams.store.redis import RedisStore
 
         return RedisStore(general.redis, general.namespace)
-    if not create and not (Path(general.state) / FILE).exists():
+    folder = Path(general.state)
+    is_empty = folder.is_dir() and not any(folder.iterdir())
+    if not (create or is_empty or (folder / FILE).exists()):
         raise Refusal(f"there is no state in {general.state}; `feedpulse watch` or `feedpulse feeds add` makes one")
     return SqliteStore(general.state)

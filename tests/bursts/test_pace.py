@@ -125,7 +125,7 @@ def test_an_episode_opens_once_and_ends_once_with_its_whole_count():
     assert (first.id, first.at, first.ended) == (last.id, last.at, None)
     assert NOW + 5 * HOUR < last.ended < NOW + 7 * HOUR
     assert first.observed < last.observed == 100
-    assert last.summary.startswith("100 items in ")
+    assert last.summary.startswith("100 items within ")
     assert len(last.headlines) == 5
     assert not pace.bursting
 

@@ -206,3 +206,14 @@ def test_a_document_in_parts_gives_the_figures_of_the_whole():
         )
         shard.apply(Batch(polls=[poll]))
     assert figures_of(shard.feeds[FEED].record, shard.position, (1, 10)) == Watched(listed).figures
+
+
+@pytest.mark.parametrize("interruption", ["failure", "restart"])
+@pytest.mark.parametrize(("age", "kinds"), [(30, ["burst"]), (2 * HOUR, []), (None, [])])
+def test_after_a_short_interruption_only_what_is_dated_within_it_is_news(interruption, age, kinds):
+    feed = Watched()
+    if interruption == "failure":
+        feed.fail("server", 1)
+    after = 35 * MINUTE if interruption == "restart" else 10 * MINUTE
+    feed.poll(items([age and feed.now + after - age] * 40, "other"), after=after)
+    assert [kind for kind in feed.kinds() if kind != "unobserved"] == kinds

@@ -95,10 +95,14 @@ def test_a_second_watch_is_refused_and_the_first_goes_on(server, watch):
         eventually(lambda: watch.report()["items"]["count"] == 3)
 
 
-def test_a_port_in_use_is_one_line(watch):
+def test_an_empty_folder_gives_a_count_of_zero(tmp_path):
+    assert run_json("report", "--state", tmp_path)["items"]["count"] == 0
+
+
+def test_a_port_in_use_is_one_line(watch, server):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         address = f"127.0.0.1:{taken.getsockname()[1]}"
-        result = run("watch", "--state", watch.state, "--listen", address, check=False)
+        result = run("watch", server.url("/feed"), "--state", watch.state, "--listen", address, check=False)
     assert (result.returncode, result.stderr.count("\n")) == (1, 1)
     assert address in result.stderr
 

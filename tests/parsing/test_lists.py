@@ -153,3 +153,9 @@ def test_the_commands_show_secrets_only_in_an_export(tmp_path):
     assert (removal.returncode, removal.stdout) == (1, "Removed 2 feeds.\n")
     assert "not on the list: https://example.org/other" in removal.stderr
     assert [feed["url"] for feed in run_json("feeds", "list", *state)] == [B]
+
+
+def test_a_search_feed_keeps_its_quotes_and_bars(tmp_path):
+    addresses = ["https://a.example/i?q=a|b", 'https://a.example/j?q="x"', "https://a.example/k?q='y'"]
+    (tmp_path / "odd.txt").write_text("\n".join(addresses))
+    assert [listing.url for listing in read_source(str(tmp_path / "odd.txt"))] == addresses

@@ -24,6 +24,7 @@ def watch(
 ) -> None:
     """Poll feeds, measure them, and serve the page and the metrics. Needs no service."""
     import asyncio
+    import logging
 
     from streams.cli.status import show_status
     from streams.delivery.courier import Courier, Delivery
@@ -40,6 +41,10 @@ def watch(
         courier = Courier(store, load(Delivery, webhooks=webhook, notify=notify))
         roster = Roster(store)
         roster.add(listings)
-        if sources and not roster.listings():
-            raise Refusal(f"no feed is listed in {', '.join(sources)}")
+        if not listings and not roster.listings():
+            if sources:
+                raise Refusal(f"no feed is listed in {', '.join(sources)}")
+            logging.getLogger(__name__).warning(
+                "%s has no feeds yet: add some with `feedpulse feeds add`", general.state
+            )
         asyncio.run(watch(store, general, courier, show_status))

@@ -170,7 +170,7 @@ async def _parse(answer: Answer, body: bytes, allowance: Allowance) -> Document:
     except NotAFeed as error:
         if not answer.whole:
             raise FetchFailed("unreachable", "the download broke off") from None
-        raise FetchFailed("unreadable", f"not a feed: {error}") from None
+        raise FetchFailed("unreadable", str(error) if "not a feed" in str(error) else f"not a feed: {error}") from None
     document.cut_off |= not answer.whole
     return document
 
