@@ -20,4 +20,5 @@ def report(
     from streams.store.reader import Reader
 
     store = open_store(place(state, redis, namespace))
-    give_report(Reader(store, load(Options)).view().report(), as_json=as_json, html=html, csv=csv)
+    view = Reader(store, load(Options)).view()
+    give_report(view.report(brief=True), as_json=as_json, html=html, csv=csv, subscriptions=view.subscriptions.every())
