@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Nodes = NDArray[np.int32]
+from streams.analysis.links.walks import CompiledWalks, Nodes, PlainWalks
 
+_SMALL = 20_000  # arcs
 _PARTS = ("core", "in", "out", "tubes", "tendrils", "disconnected", "largest_weak", "depth", "reverse_depth")
 
 
@@ -67,19 +68,17 @@ class Graph:
         }
 
     def _bow_tie(self, out_degrees: NDArray[np.intp]) -> list[int]:
-        from scipy.sparse.csgraph import connected_components
-
-        forward = _matrix(np.append(0, np.cumsum(out_degrees)), self.targets)
-        backward = forward.T.tocsr()
-        strong = connected_components(forward, connection="strong")[1]
+        kind = CompiledWalks if len(self.sources) > _SMALL else PlainWalks
+        walks = kind(len(self.keys), self.sources, self.targets)
+        strong, weak = walks.components(strong=True), walks.components(strong=False)
         sizes = np.bincount(strong)[strong]
         # Of several largest components, the core is that of the node with most arcs.
         hub = int(np.argmax(np.where(sizes == sizes.max(), out_degrees + self.in_degrees(), -1)))
-        (after, depth), (before, reverse_depth) = _search(forward, hub), _search(backward, hub)
-        weak = connected_components(forward, connection="weak")[1]
+        start = np.arange(len(self.keys)) == hub
+        (after, depth), (before, reverse_depth) = walks.search(start), walks.search(start, backward=True)
         attached = weak == weak[hub]
         rest = attached & ~before & ~after
-        tubes = rest & _reached(forward, before) & _reached(backward, after) if rest.any() else rest
+        tubes = rest & walks.search(before)[0] & walks.search(after, backward=True)[0] if rest.any() else rest
         parts = before & after, before & ~after, after & ~before, tubes, rest & ~tubes, ~attached
         return [*(int(np.count_nonzero(part)) for part in parts), int(np.bincount(weak).max()), depth, reverse_depth]
 
@@ -104,29 +103,3 @@ def _numbered(keys: NDArray[Any]) -> tuple[NDArray[Any], Nodes]:
     numbers = np.empty(len(keys), np.int32)
     numbers[order] = np.cumsum(firsts, dtype=np.int32) - 1
     return keys[firsts], numbers
-
-
-def _matrix(starts: NDArray[Any], targets: Nodes) -> Any:
-    from scipy.sparse import csr_array
-
-    size = len(starts) - 1
-    return csr_array((np.broadcast_to(1.0, len(targets)), targets, starts.astype(np.int32)), shape=(size, size))
-
-
-def _search(matrix: Any, start: int) -> tuple[NDArray[np.bool_], int]:
-    """The nodes that can be reached, and the distance to the farthest."""
-    from scipy.sparse.csgraph import breadth_first_order
-
-    order, parents = breadth_first_order(matrix, start)
-    reached = np.zeros(matrix.shape[0], bool)
-    reached[order] = True
-    node, depth = order[-1], 0
-    while node != start:
-        node, depth = parents[node], depth + 1
-    return reached, depth
-
-
-def _reached(matrix: Any, starts: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """One search from many nodes, by way of an extra node that points at them all."""
-    targets = np.concatenate([matrix.indices, np.flatnonzero(starts).astype(np.int32)])
-    return _search(_matrix(np.append(matrix.indptr, len(targets)), targets), len(starts))[0][:-1]
