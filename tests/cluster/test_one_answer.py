@@ -79,7 +79,7 @@ def test_an_interrupted_replay_goes_on_where_it_stopped_and_no_other_archive_pas
 
 
 def test_partitions_that_run_ahead_wait_for_the_slowest(archive):
-    with Cluster(CLUSTER_BACKLOG_MEGABYTES=0.1) as cluster, cluster.broker() as broker:
+    with Cluster(CLUSTER_BACKLOG_MEGABYTES=0.4) as cluster, cluster.broker() as broker:
         with closing(Producer(broker, attach(cluster.store, broker).partitions)) as producer:
             pieces = [piece for batch in archive.batches(100) for piece in producer.pieces(batch)]
 
@@ -94,10 +94,10 @@ def test_partitions_that_run_ahead_wait_for_the_slowest(archive):
             cluster.until(
                 lambda: (
                     [beat.paused for beat in cluster.vitals().workers.values()] == [[0, 1, 2]]
-                    and cluster.store.size(state.PANES) > 1e5
+                    and cluster.store.size(state.PANES) > 4e5
                 )
             )
-            assert cluster.store.size(state.PANES) < 4e5
-            assert cluster.items() < archive.report["items"]["count"] / 4
+            assert cluster.store.size(state.PANES) < 12e5
+            assert cluster.items() < archive.report["items"]["count"] / 2
             send({3})
         assert_nothing_lost(cluster, archive.report)
