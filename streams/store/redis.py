@@ -44,6 +44,11 @@ for table = 2, #KEYS do
 end
 return 1
 """
+_READ = """
+local tables = {}
+for index, key in ipairs(KEYS) do tables[index] = redis.call('HGETALL', key) end
+return tables
+"""
 
 
 class Unavailable(Refusal):
@@ -101,10 +106,8 @@ class RedisStore:
 
     def snapshot(self, tables: Iterable[str]) -> dict[str, Table]:
         names = list(tables)
-        with self._translated(), self._client.pipeline(transaction=True) as transaction:
-            for table in names:
-                transaction.hgetall(self._name(table))
-            contents = transaction.execute()
+        with self._translated():
+            contents = self._read_together([*map(self._name, names)])
         return {
             table: {key.decode(): value for key, value in content.items()}
             for table, content in zip(names, contents, strict=True)
@@ -147,6 +150,17 @@ class RedisStore:
 
     def _name(self, table: str) -> str:
         return f"{self.namespace}:{table}"
+
+    def _read_together(self, names: list[str]) -> list[dict[bytes, bytes]]:
+        try:
+            with self._client.pipeline(transaction=True) as transaction:
+                for name in names:
+                    transaction.hgetall(name)
+                return list(transaction.execute())
+        except redis.OutOfMemoryError:
+            # A full Redis refuses even a transaction that only reads. It allows a script, which copies every value.
+            replies = self._client.eval(_READ, len(names), *names)
+            return [dict(zip(reply[::2], reply[1::2], strict=True)) for reply in replies]
 
     def _write(self, lease: Lease, changes: Changes) -> bool:
         arguments: list[str | bytes | int] = [lease.role, lease.token, lease.commits]

@@ -146,8 +146,8 @@ def test_a_full_redis_takes_all_of_a_commit_or_none():
         changes = {"t": {"kept": None}, "u": {"new": b"2"}}
         with pytest.raises(Refusal, match="memory"):
             store.commit(lease, changes)
+        assert store.snapshot("tu") == {"t": {"kept": b"1"}, "u": {}}, "readers go on while it is full"
         client.config_set("maxmemory", 0)
-        assert store.snapshot("tu") == {"t": {"kept": b"1"}, "u": {}}
         store.commit(lease, changes)
         assert store.snapshot("tu") == {"t": {}, "u": {"new": b"2"}}
 
