@@ -26,7 +26,7 @@ def read_opml(text: str, source: str) -> Iterator[tuple[str, Listing]]:
     """Each outline that has a feed's address, with its place. It is in the group of every folder around it."""
     start = _ROOT.search(text)
     root, cut_off = read_tree(text[start.start() if start else 0 :].encode())
-    found = list(_listings(root, ()))
+    found = list(_listings(root, (), source))
     if cut_off and not found:
         raise NotAFeed("cut off before its first feed")
     if cut_off:
@@ -35,13 +35,16 @@ def read_opml(text: str, source: str) -> Iterator[tuple[str, Listing]]:
         yield f"feed {number}", listing
 
 
-def _listings(parent: Element, folders: tuple[str, ...]) -> Iterator[Listing]:
+def _listings(parent: Element, folders: tuple[str, ...], source: str) -> Iterator[Listing]:
     for outline in parent:
         attributes = {local_name(name): value for name, value in outline.items()}
         title = collapse(decode_entities(attributes.get("title", "").strip() or attributes.get("text", "")))
-        url = attributes.get("xmlurl", "").strip()
-        if not url and attributes.get("type", "").lower() in ("rss", "atom"):
-            url = attributes.get("url", "").strip()
+        kind, linked = attributes.get("type", "").lower(), attributes.get("url", "").strip()
+        url = attributes.get("xmlurl", "").strip() or (linked if kind in ("rss", "atom") else "")
+        if attributes.get("iscomment", "").lower() == "true":  # commented out, with all that it holds
+            continue
+        if not url and (kind == "include" or (kind == "link" and linked.lower().endswith(".opml"))):
+            log.warning("%s: the outline %.100r includes another list, which is not fetched", source, title)
         if url:
             # OPML 2.0 also files a feed by `category`: paths such as "/Town/Harbour", separated by commas.
             filed = map(collapse, re.split("[,/]", attributes.get("category", "")))
@@ -52,7 +55,7 @@ def _listings(parent: Element, folders: tuple[str, ...]) -> Iterator[Listing]:
                 source_type=attributes.get("sourcetype", "").strip().lower(),
                 labels=_labels(attributes.get("labels", "")),
             )
-        yield from _listings(outline, folders if url else (*folders, title))
+        yield from _listings(outline, folders if url else (*folders, title), source)
 
 
 def _labels(text: str) -> dict[str, str]:

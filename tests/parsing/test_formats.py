@@ -43,6 +43,23 @@ def test_atom_0_3():
     assert item == Item(title="A boat", description="<p>Hi</p>", published=TEN_OCLOCK, author="Desk", language="de")
 
 
+@pytest.mark.parametrize(
+    ("entry", "author"),
+    [
+        ("<source><author><name>Origin</name></author></source><author><name>Own</name></author>", "Own"),
+        ("<source><title>Elsewhere</title><author><name>Origin</name></author></source>", "Origin"),
+        ("<source><title>Elsewhere</title></source>", "Planet"),
+    ],
+)
+def test_an_atom_author_is_the_entrys_then_its_sources_then_the_feeds(entry, author):
+    assert only_item(atom(f"<title>Ferry</title>{entry}", head="<author><name>Planet</name></author>")).author == author
+
+
+def test_an_atom_relation_may_be_spelled_in_full():
+    link = '<link rel="http://www.iana.org/assignments/relation/alternate" href="https://example.org/1"/>'
+    assert only_item(atom(link)).link == "https://example.org/1"
+
+
 def test_a_podcast_episode():
     item = only_item(
         rss(

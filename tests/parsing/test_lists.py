@@ -5,12 +5,14 @@ import re
 import pytest
 
 from streams.errors import Refusal
-from streams.feeds.lists import feed_id, read_source, write_opml
+from streams.feeds.lists import feed_id, read_source
+from streams.feeds.opml import write_opml
 from streams.feeds.roster import Roster
 from streams.records import Listing
 from streams.store.sqlite import SqliteStore
 from tests.support import needs
 from tests.support.command import run, run_json
+from tests.support.services import Redis, fresh_namespace, shared
 
 A, B = "https://example.org/a.xml", "https://example.org/b?tags=x,y"
 PRIVATE = "https://me:hunter2@example.org/c?token=hunter2&page=2"
@@ -99,6 +101,17 @@ def test_opml_with_raw_quotes_markup_and_ampersands(read):
     assert read(f"<opml><body>{outline}</body></opml>") == [Listing(url=f"{A}?a=1&copy=2", title='The "A" & B')]
 
 
+def test_what_opml_comments_out_is_left_out_and_an_included_list_is_mentioned(read, caplog):
+    outlines = (
+        f'<outline text="Parked" isComment="true"><outline xmlUrl="{B}"/></outline>'
+        '<outline text="More" type="include" url="https://example.org/more.opml?token=hunter2"/>'
+        f'<outline xmlUrl="{A}" isComment="false"/>'
+    )
+    assert read(f"<opml><body>{outlines}</body></opml>") == [Listing(url=A)]
+    (warning,) = caplog.messages
+    assert warning.endswith("the outline 'More' includes another list, which is not fetched")
+
+
 def test_an_export_reads_back_the_same(read):
     listings = [*LISTED, Listing(url=PRIVATE, title='<b>"&"</b>', groups=("a/b",), labels={"k=;": "<\n>"})]
     assert read(write_opml(listings)) == listings
@@ -142,8 +155,10 @@ def test_a_poller_sees_each_edit_and_nothing_else(tmp_path):
     assert poller.listings() == {A: LISTED[0]}
 
 
-def test_the_commands_show_secrets_only_in_an_export(tmp_path):
-    state = ("--state", tmp_path)
+@pytest.mark.parametrize("store", ["sqlite", "redis"])
+def test_the_commands_show_secrets_only_in_an_export(tmp_path, store):
+    on_redis = store == "redis"
+    state = ("--redis", shared(Redis).url, "--namespace", fresh_namespace()) if on_redis else ("--state", tmp_path)
     assert run("feeds", "add", "-", PRIVATE, "--group", "Mine", *state, input=TABLE).stdout == "Added 3 feeds.\n"
     table = run("feeds", "list", *state).stdout
     assert "Town, Boats, Mine" in table

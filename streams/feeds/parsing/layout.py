@@ -19,7 +19,7 @@ _FIELDS = {
         *("pubdate", "atom:published", "atom:issued", "dc:issued", "dc:date", "atom:updated", "atom:modified"),
         *("dc:modified", "atom:created", "dc:created", "date"),
     ),
-    "author": ("dc:creator", "author", "atom:author", "itunes:author", "dc:author"),
+    "author": ("dc:creator", "author", "atom:author", "itunes:author", "dc:author", "atom:source"),
     "category": ("category", "atom:category", "dc:subject", "itunes:category"),
     "language": ("language", "dc:language"),
 }

@@ -14,6 +14,7 @@ from streams.text.markup import collapse, decode_entities, plain_text, plain_tit
 BASE = "{http://www.w3.org/XML/1998/namespace}base"
 LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _TYPED = frozenset(("atom:title", "atom:summary", "atom:content", "media:description", "xhtml:body"))
+_ALTERNATE = ("alternate", "", "http://www.iana.org/assignments/relation/alternate")
 _MEDIA = ("media:group", "media:content")
 
 
@@ -60,7 +61,7 @@ def link(children: list[Element], sources: Sources) -> str:
         found = (element.text or "").strip()
         if name == "link" and found:
             return found
-        if element.get("rel", "").strip().lower() in ("alternate", "") and (found := element.get("href") or found):
+        if element.get("rel", "").strip().lower() in _ALTERNATE and (found := element.get("href") or found):
             found = fields.absolute(found, element.get(BASE, ""))
             if "html" in element.get("type", "html"):
                 return found
@@ -88,8 +89,12 @@ def published(children: list[Element], sources: Sources, day_first: bool | None)
 
 
 def author(children: list[Element], sources: Sources) -> str:
-    for index, _ in sources:
-        element = children[index]
+    for index, name in sources:
+        element: Element | None = children[index]
+        if name == "atom:source":  # the feed that an entry was copied from, whose author is the entry's
+            element = next((part for part in children[index] if local_name(part.tag) == "author"), None)
+        if element is None:
+            continue
         found = element.text or ""
         if len(element):
             parts = {local_name(part.tag): (part.text or "").strip() for part in element}
