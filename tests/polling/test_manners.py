@@ -6,6 +6,7 @@ import time
 import zlib
 from email.utils import formatdate
 
+import cramjam
 import pytest
 
 from streams.feeds.polling.headers import LONGEST_RETRY_AFTER, fresh_for, retry_after
@@ -126,6 +127,7 @@ def test_retry_after(headers, seconds):
         ({"Cache-Control": "public, Max-Age=600, s-maxage=9000"}, 600),
         ({"Cache-Control": "max-age=600", "Age": "450"}, 150),
         ({"Cache-Control": "max-age=600, no-cache"}, 0),
+        ({"Cache-Control": 'no-cache="Set-Cookie", max-age=600'}, 600),
         ({"Cache-Control": "max-age=5", "Expires": formatdate(NOW + 90, usegmt=True)}, 5),
         ({"Expires": formatdate(NOW + 90, usegmt=True)}, 90),
         ({"Expires": "-1"}, 0),
@@ -133,6 +135,12 @@ def test_retry_after(headers, seconds):
 )
 def test_cache_lifetime(headers, seconds):
     assert fresh_for(headers, NOW) == seconds
+
+
+@pytest.mark.parametrize(("first", "second", "seconds"), [("public", "max-age=600", 600), ("max-age=9", "no-store", 0)])
+def test_cache_control_may_take_several_lines(server, follow, first, second, seconds):
+    feed = follow(server.serve("/feed", rss(["one"]), headers={"Cache-Control": first, "cache-control": second}))
+    assert (feed.poll().outcome, feed.bookmark.fresh_for) == ("changed", seconds)
 
 
 def test_the_servers_wishes_reach_the_bookmark(server, follow):
@@ -211,6 +219,12 @@ def test_compressed_bodies_are_read_whatever_their_label(server, follow, compres
     assert "gzip" in server.requests[0].headers["Accept-Encoding"]
 
 
+def test_a_coding_that_we_did_not_ask_for_is_named(server, follow):
+    body = bytes(cramjam.brotli.compress(rss(["one"] * 20)))
+    poll = follow(server.serve("/feed", body, headers={"Content-Encoding": "br"})).poll()
+    assert (poll.failure, poll.reason) == ("unreadable", "compressed as br, which we did not ask for")
+
+
 def test_a_broken_download_gives_its_whole_items_and_is_fetched_again(server, follow):
     body = rss(["one", "two", "three"])
     headers = {"Content-Length": len(body), "ETag": '"1"'}
@@ -242,3 +256,10 @@ def test_a_proxy_comes_from_the_settings_or_the_environment(server, follow, monk
         assert titles(follow(url).poll()) == ["proxied"]
         monkeypatch.setenv("NO_PROXY", "127.0.0.1")
         assert titles(follow(url).poll()) == ["direct"]
+
+
+def test_a_socks_proxy_is_neither_spoken_to_nor_passed_by(server, follow, monkeypatch):
+    monkeypatch.setenv("ALL_PROXY", server.url("").replace("http:", "socks5h:"))
+    poll = follow(server.serve("/feed", rss(["one"]))).poll()
+    assert (poll.failure, server.requests) == ("refused", [])
+    assert "SOCKS" in poll.reason

@@ -5,7 +5,6 @@ import os
 import socket
 import ssl
 import time
-import urllib.request
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -21,6 +20,7 @@ from streams.feeds.polling.body import read_body
 from streams.feeds.polling.failure import FetchFailed
 from streams.feeds.polling.guard import PublicResolver, SystemResolver, is_public, led_inside, literal_address
 from streams.feeds.polling.headers import retry_after
+from streams.feeds.polling.proxies import Proxies
 from streams.feeds.polling.settings import Polling
 from streams.feeds.polling.urls import basic_authorization, to_url
 
@@ -71,7 +71,7 @@ class Client:
         self._settings = settings
         self._resolver = resolver or SystemResolver()
         self._public = public
-        self._proxies = urllib.request.getproxies_environment()
+        self._proxies = Proxies(settings.proxy)
         # Two pools, or a guarded request could reuse a connection that a listed address had opened.
         self._anywhere = self._session(self._resolver)
         self._public_only = self._session(PublicResolver(self._resolver, public))
@@ -133,7 +133,7 @@ class Client:
             url = url.with_user(None)
         if place.guarded and (address := literal_address(host)) and not self._public(address):
             raise led_inside()
-        if proxy := self._proxy_for(url):
+        if proxy := self._proxies.for_url(url):
             private = await self._seems_private(host)
             if place.guarded and private:
                 raise led_inside()
@@ -141,13 +141,6 @@ class Client:
         session = self._public_only if place.guarded else self._anywhere
         response = cast(_Response, await session.get(url, headers=headers, allow_redirects=False))
         return response, place.guarded or response.peer is None or self._public(response.peer)
-
-    def _proxy_for(self, url: URL) -> str | None:
-        proxy = self._settings.proxy or self._proxies.get(url.scheme) or self._proxies.get("all")
-        server = f"{url.raw_host}:{url.port}"
-        if not proxy or urllib.request.proxy_bypass_environment(server, self._proxies):  # type: ignore[attr-defined]
-            return None
-        return proxy if "://" in proxy else f"http://{proxy}"
 
     async def _seems_private(self, host: str) -> bool:
         """A proxy looks names up itself, so our own look-up is only a good guess at where it will go."""

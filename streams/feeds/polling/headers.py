@@ -5,10 +5,13 @@ from collections.abc import Mapping
 from datetime import UTC
 from email.utils import parsedate_to_datetime
 
-LONGEST_RETRY_AFTER = 7 * 86_400
+from streams.times import WEEK
+
+LONGEST_RETRY_AFTER = WEEK
 LONGEST_VALIDATOR = 1024
 
 _SECONDS = re.compile(r"[0-9]+(\.[0-9]+)?")
+_UNCACHEABLE = re.compile(r"no-store|no-cache(?!\s*=)")  # no-cache="Set-Cookie" speaks of that header alone
 _MAX_AGE = re.compile(r'(?:^|[,;\s])max-age\s*=\s*"?([0-9]+)')
 
 
@@ -20,8 +23,8 @@ def retry_after(headers: Mapping[str, str], now: float) -> float:
 
 def fresh_for(headers: Mapping[str, str], now: float) -> float:
     """Seconds for which the answer says it will stay current, from Cache-Control or else Expires."""
-    control = headers.get("Cache-Control", "").lower()
-    if "no-cache" in control or "no-store" in control:
+    control = ", ".join(value for name, value in headers.items() if name.lower() == "cache-control").lower()
+    if _UNCACHEABLE.search(control):
         return 0
     max_age = _MAX_AGE.search(control)
     lifetime = float(max_age[1]) if max_age else _until(headers.get("Expires", ""), headers, now)

@@ -20,15 +20,17 @@ from streams.feeds.polling.headers import fresh_for, validator
 from streams.feeds.polling.settings import Polling
 from streams.feeds.polling.urls import basic_authorization, same_server, to_url
 from streams.records import Document, Poll
+from streams.times import WEEK
 
 log = logging.getLogger(__name__)
 
 # Some servers say "not modified" whatever has happened, so now and then we ask for the document outright.
 RECHECK_AFTER_POLLS = 100
-RECHECK_AFTER_SECONDS = 7 * 86_400
+RECHECK_AFTER_SECONDS = WEEK
 RETRACE_EVERY = 4  # failures of a moved feed, after which its listed address is asked again
 GUESS_EVERY = 10  # failures of a site, after which the usual feed paths are tried again
 LEAST_REST, MOST_REST = 10, 600  # seconds for which one 429 rests the whole domain
+UNASKED_CODINGS = ("br", "zstd", "compress")  # a cache may serve us what it stored for a browser
 PARSED_IN_PLACE = 1 << 18  # bytes; a larger document would hold up the event loop
 
 
@@ -170,6 +172,8 @@ async def _parse(answer: Answer, body: bytes, allowance: Allowance) -> Document:
     except NotAFeed as error:
         if not answer.whole:
             raise FetchFailed("unreachable", "the download broke off") from None
+        if (coding := answer.headers.get("Content-Encoding", "").strip().lower()) in UNASKED_CODINGS:
+            raise FetchFailed("unreadable", f"compressed as {coding}, which we did not ask for") from None
         raise FetchFailed("unreadable", str(error) if "not a feed" in str(error) else f"not a feed: {error}") from None
     document.cut_off |= not answer.whole
     return document
