@@ -11,15 +11,16 @@ from hashlib import sha256
 from typing import Protocol
 
 import aiohttp
-import msgspec
-from yarl import URL
 
 from streams.analysis.alert import Alert
-from streams.analysis.report import alert_as_json
 from streams.delivery import wording
+from streams.delivery.payloads import webhook_message
 from streams.delivery.settings import Delivery
 from streams.errors import Refusal
+from streams.feeds.polling.failure import FetchFailed
 from streams.feeds.polling.headers import retry_after
+from streams.feeds.polling.proxies import Proxies
+from streams.feeds.polling.urls import basic_authorization, to_url
 
 TIMEOUT = 15  # seconds
 LONGEST_TEXT = 30_000
@@ -53,25 +54,26 @@ def open_channels(settings: Delivery) -> list[Channel]:
 class Webhook:
     def __init__(self, address: str, number: int) -> None:
         try:
-            self._url = URL(address)
-            usable = self._url.scheme in ("http", "https") and self._url.host and " " not in address
-        except ValueError:
-            usable = False
-        if not usable:
+            url = None if " " in address else to_url(address)
+        except FetchFailed:
+            url = None
+        if url is None:
             raise Refusal(
                 f"webhook number {number} is not an http or https address; for Slack and the like, use notify"
             )
         self.name = _name("webhook", address)
+        self._url = url.with_user(None)
+        self._headers = {"Content-Type": "application/json", "User-Agent": "feedpulse", **basic_authorization(url)}
+        self._proxies = Proxies()  # not aiohttp's `trust_env`, which would also send the passwords in ~/.netrc
 
     async def send(self, alerts: Sequence[Alert], *, digest: bool) -> None:
-        listed = [{"status": wording.status_of(alert), **alert_as_json(alert)} for alert in alerts]
-        message = msgspec.json.encode({"version": 1, "digest": digest, "alerts": listed})
-        headers = {"Content-Type": "application/json", "User-Agent": "feedpulse"}
+        message = webhook_message(alerts, digest=digest)
         try:
+            headers, proxy = self._headers, self._proxies.for_url(self._url)
             async with (
-                aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(TIMEOUT), trust_env=True) as session,
+                aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(TIMEOUT)) as session,
                 # A redirect would turn the POST into a GET, and its 200 would pass for a delivery.
-                session.post(self._url, data=message, headers=headers, allow_redirects=False) as response,
+                session.post(self._url, data=message, headers=headers, proxy=proxy, allow_redirects=False) as response,
             ):
                 if not 200 <= response.status < 300:
                     raise Undelivered(
@@ -79,6 +81,8 @@ class Webhook:
                         rejected=response.status in _ABOUT_THE_MESSAGE,
                         retry_after=retry_after(response.headers, time.time()),
                     )
+        except FetchFailed as error:
+            raise Undelivered(str(error)) from None
         except (aiohttp.ClientError, OSError, ValueError) as error:
             raise Undelivered(_reason(error)) from None
 
