@@ -13,7 +13,7 @@ def test_doctor_describes_a_sound_namespace_and_creates_nothing(cluster):
     assert cluster.store.tables() == []
 
     cluster.send([Batch(rows=[Row(feed="f", time=1)], tick=2)])
-    assert "(4 messages are unread)" in findings(cluster.run("doctor", "--json"))["note", "workers"]
+    assert "(4 messages unread)" in findings(cluster.run("doctor", "--json"))["note", "workers"]
 
 
 def test_doctor_reports_every_problem_at_once(cluster):
@@ -28,4 +28,5 @@ def test_doctor_reports_every_problem_at_once(cluster):
 
 def test_doctor_needs_no_service_for_embedded_state(tmp_path):
     command.run("feeds", "add", "https://example.org/feed", "--state", tmp_path)
-    assert "lists 1 feeds" in findings(command.run("doctor", "--state", tmp_path, "--json"))["ok", "state"]
+    found = findings(command.run("doctor", "--state", tmp_path, "--json"))
+    assert found["ok", "state"].endswith("has counted 0 items and lists 1 feed")

@@ -13,6 +13,7 @@ from streams.analysis.digest import Arrival
 from streams.analysis.pane import Source
 from streams.archives.ingest import read_message
 from streams.records import Item
+from streams.runtime.cluster.agent import _application
 from streams.runtime.cluster.messages import alert_message, item_messages
 from streams.runtime.cluster.publisher import publishing
 from tests.support.needs import program
@@ -55,6 +56,7 @@ def test_ingested_rows_are_counted_once_and_the_unreadable_are_rejected(cluster)
         (message["topic"].rpartition(".")[2], message["offset"]): message for message in cluster.consume("rejected")
     }
     assert base64.b64decode(rejected["ingest", 1]["value_base64"]) == b"\xff junk"
+    assert len({message["id"] for message in rejected.values()}) == 3
     assert "feed" in rejected["ingest", 2]["reason"]
     assert [message["value"] for (topic, _), message in rejected.items() if topic == "polls"] == ["not ours"]
 
@@ -88,6 +90,7 @@ def test_an_alert_message_has_readable_times():
     expected = {
         "version": 1,
         "id": "burst-1",
+        "status": "firing",
         "at": "1970-01-01T00:00:00Z",
         "ended": None,
         "headlines": [{"title": "T", "link": "L", "feed": "f", "time": "1970-01-01T00:01:00Z"}],
@@ -100,7 +103,7 @@ def test_a_key_goes_to_the_partition_that_kafkas_own_clients_choose(cluster):
     keys = [f"feed {n}".encode() for n in range(40)]
 
     async def publish(broker):
-        async with publishing(broker) as publisher:
+        async with publishing(broker, broker.room(broker.items)) as publisher:
             await publisher.publish(broker.items, [(key, b"x" * 100_000) for key in keys])
 
     with cluster.broker() as broker:
@@ -109,3 +112,25 @@ def test_a_key_goes_to_the_partition_that_kafkas_own_clients_choose(cluster):
     reading = [program("kcat"), "-b", cluster.kafka.address, "-C", "-t", broker.items, "-e", "-q", "-f", r"%p %k\n"]
     expected = [b"%d %b" % ((murmur2(key) & 0x7FFFFFFF) % 4, key) for key in keys]
     assert sorted(subprocess.check_output(reading).splitlines()) == sorted(expected)
+
+
+def test_small_messages_reach_a_topic_with_a_small_limit(cluster):
+    async def publish(broker):
+        async with publishing(broker, broker.room(broker.items)) as publisher:
+            await publisher.publish(broker.items, [(b"feed", json.dumps([n, "x" * 1000]).encode()) for n in range(200)])
+
+    layout = {"num_partitions": 1, "replication_factor": 1, "configs": {"max.message.bytes": "50000"}}
+    with cluster.broker() as broker, cluster.admin() as admin:
+        admin.create_topics({broker.items: layout})
+        admin.wait_for_topics([broker.items], timeout_ms=30_000)
+        asyncio.run(publish(broker))
+    assert [number for number, _ in cluster.consume("items")] == [*range(200)]
+
+
+def test_other_programs_variables_do_not_reach_faust(cluster, monkeypatch):
+    for name, value in {"BROKER_URL": "kafka://127.0.0.1:1", "APP_VERSION": "7", "APP_WEB_ENABLED": "true"}.items():
+        monkeypatch.setenv(name, value)
+    with cluster.broker() as broker:
+        settings = _application(broker).conf
+    assert [str(url) for url in settings.broker] == [f"kafka://{cluster.kafka.address}"]
+    assert (settings.id, settings.web_enabled) == (broker.workers, False)

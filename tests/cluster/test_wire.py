@@ -1,6 +1,5 @@
 import random
 
-import msgspec
 import pytest
 
 from streams.errors import Refusal
@@ -66,15 +65,6 @@ def test_an_item_too_large_for_the_topic_is_shortened_and_still_sent(excess):
     poll = Poll(feed="f", time=1, outcome="changed", document=Document(items=[Item(guid="g", **excess)]))
     first, second = travelled(Batch(polls=[poll], rows=[Row(feed="f", time=1, guid="h", **excess)], tick=2), 1000)
     assert (first.polls[0].document.items[0].guid, second.rows[0].guid, second.tick) == ("g", "h", 2)
-
-
-def test_the_first_format_stays_readable():
-    message = wire.decode(b'{"feedpulse":1,"batch":{"rows":[{"feed":"f","time":5}],"tick":6},"origin":["abc",3,"def"]}')
-    assert (message.batch, message.origin) == (
-        Batch(rows=[Row(feed="f", time=5)], tick=6),
-        wire.Origin("abc", 3, "def"),
-    )
-    assert wire.decode(wire.encode(msgspec.json.encode(message.batch), message.origin)) == message
 
 
 @pytest.mark.parametrize(

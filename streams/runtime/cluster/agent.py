@@ -122,6 +122,7 @@ class Agent:
 def _application(broker: Broker) -> Any:
     return _App(
         broker.workers,
+        env={},  # or variables meant for other programs, such as BROKER_URL and APP_VERSION, would overrule these
         broker=[f"kafka://{server}" for server in broker.servers],
         broker_client_id=broker.options["client_id"],
         broker_credentials=_credentials(broker.options),

@@ -57,6 +57,10 @@ def check_topic(broker: Broker, topic: Topic | None, partitions: int, topic_id: 
         )
 
 
+def stored_offsets(store: RedisStore, partitions: int) -> list[int]:
+    return [position.offset for position in state.read_positions(store, partitions)]
+
+
 def check_not_truncated(broker: Broker, stored: list[int], ranges: list[range]) -> None:
     for index, (offset, offsets) in enumerate(zip(stored, ranges, strict=False)):
         if offset > offsets.stop:

@@ -112,23 +112,24 @@ class Doctor:
             return
         if not store.get(LOG, [checks.TOPIC_ID]):
             return
-        offsets = [position.offset for position in state.read_positions(store, manifest.partitions)]
+        offsets = checks.stored_offsets(store, manifest.partitions)
         checks.check_not_expired(broker, offsets, ranges)
         ranges = broker.ranges(manifest.partitions)  # after the offsets, which a running worker moves
         checks.check_not_truncated(broker, offsets, ranges)
         lag = sum(held.stop for held in ranges) - sum(offsets)
         vitals = read_vitals(store, time.time())
         if unowned := vitals.unowned(manifest.partitions):
-            text = f"{len(unowned)} of {manifest.partitions} partitions have none: start `feedpulse worker`"
-            self._say("note", "workers", f"{text} ({lag:,} messages are unread)")
+            text = f"{len(unowned)} of {manifest.partitions} partitions without one: start `feedpulse worker`"
+            self._say("note", "workers", f"{text} ({_counted(lag, 'message')} unread)")
         else:
-            self._say("ok", "workers", f"{len(vitals.workers)} running, with {lag:,} messages unread")
+            self._say("ok", "workers", f"{len(vitals.workers)} running, with {_counted(lag, 'message')} unread")
         if rejected := sum(vitals.rejects.values()):
-            self._say("note", "rejects", f"{rejected:,} messages could not be read: see {broker.rejected}")
+            self._say("note", "rejects", f"{_counted(rejected, 'message')} could not be read: see {broker.rejected}")
 
     def _figures(self, store: Store, manifest: state.Manifest | None, place: str) -> None:
         items = sum(position.items for position in state.read_positions(store, manifest.partitions if manifest else 0))
-        self._say("ok", "state", f"{place} has counted {items:,} items and lists {len(store.keys(ROSTER)):,} feeds")
+        feeds = len(store.keys(ROSTER))
+        self._say("ok", "state", f"{place} has counted {_counted(items, 'item')} and lists {_counted(feeds, 'feed')}")
 
     def _try(self, subject: str, action: Callable[..., T], *arguments: object) -> T | None:
         try:
@@ -154,3 +155,7 @@ def _redis_troubles(info: dict[str, object]) -> Iterator[tuple[Literal["note", "
     used, most = int(str(info.get("used_memory", 0))), int(str(info.get("maxmemory", 0)))
     if most and used > NEARLY_FULL * most:
         yield "fix", f"it uses {used / most:.0%} of its maxmemory: raise that"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

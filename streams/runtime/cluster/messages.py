@@ -1,16 +1,20 @@
-"""What other programs read from NAME.items and NAME.alerts. A field may be added; none may change."""
+"""What other programs read from NAME.items, NAME.alerts and NAME.rejected. A field may be added; none may change."""
 
+import base64
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
 import msgspec
+from xxhash import xxh3_64_hexdigest
 
 from streams.analysis.alert import Alert
 from streams.analysis.digest import Arrival, item_key
 from streams.analysis.pane import Mark
+from streams.delivery.payloads import announcement
 from streams.times import iso
 
 VERSION = 1
+QUOTED_BYTES = 1 << 16  # of a rejected message
 
 
 class ItemMessage(msgspec.Struct, gc=False):
@@ -63,11 +67,29 @@ def item_messages(arrival: Arrival, most_bytes: int) -> Iterator[tuple[bytes, by
 
 
 def alert_message(alert: Alert) -> tuple[bytes, bytes]:
-    message = {"version": VERSION, **msgspec.structs.asdict(alert)}
-    message["at"] = iso(alert.at)
-    message["ended"] = None if alert.ended is None else iso(alert.ended)
-    message["headlines"] = [{**msgspec.structs.asdict(line), "time": iso(line.time)} for line in alert.headlines]
-    return alert.id.encode(), _encode(message)
+    return alert.id.encode(), _encode({"version": VERSION, **announcement(alert)})
+
+
+def rejected_message(
+    *, topic: str, topic_id: str, partition: int, offset: int, at: int, reason: str, value: bytes
+) -> bytes:
+    quoted = value[:QUOTED_BYTES]
+    text = quoted.decode(errors="replace")
+    return _encode(
+        {
+            "version": VERSION,
+            "id": xxh3_64_hexdigest(f"{topic} {topic_id} {partition} {offset}".encode()),
+            "topic": topic,
+            "partition": partition,
+            "offset": offset,
+            "at": iso(at),
+            "reason": reason[:1000].encode(errors="replace").decode(),
+            "bytes": len(value),
+            "value": text,
+            "value_base64": None if text.encode() == quoted else base64.b64encode(quoted).decode(),
+            "truncated": len(quoted) < len(value),
+        }
+    )
 
 
 def _moment(time: int | None) -> datetime | None:

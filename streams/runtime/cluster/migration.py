@@ -116,7 +116,7 @@ def _check_nothing_lost(store: RedisStore, broker: Broker, partitions: int) -> N
     ranges = broker.ranges(topic.partitions) if topic else []
     if not state.read_manifest(store):
         checks.check_rebuildable(store, broker, ranges)
-    offsets = [position.offset for position in state.read_positions(store, partitions)]
+    offsets = checks.stored_offsets(store, partitions)
     checks.check_not_truncated(broker, offsets, ranges)
     checks.check_not_expired(broker, offsets, ranges)
 
@@ -152,8 +152,9 @@ def _drain(namespace: Namespace, readable: int) -> None:
 
 
 async def _send_items(store: Store, broker: Broker, partitions: int) -> None:
-    async with publishing(broker) as publisher:
-        await send_items(store, publisher, broker.items, broker.room(broker.items), range(partitions))
+    room = broker.room(broker.items)
+    async with publishing(broker, room) as publisher:
+        await send_items(store, publisher, broker.items, room, range(partitions))
 
 
 def _start_new_log(store: RedisStore, broker: Broker, positions: list[Position], partitions: int) -> None:

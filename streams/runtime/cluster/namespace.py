@@ -51,16 +51,15 @@ class Namespace:
         self.check_unchanged()
         checks.check_eviction(self.store)
         checks.check_topic(self.broker, self.broker.topic(self.broker.polls), self.partitions, self.topic_id)
-        positions = state.read_positions(self.store, self.partitions)  # first, or a worker could be past the range
+        stored = checks.stored_offsets(self.store, self.partitions)  # first, or a worker could be past the range
         ranges = self.broker.ranges(self.partitions)
-        checks.check_not_truncated(self.broker, [position.offset for position in positions], ranges)
+        checks.check_not_truncated(self.broker, stored, ranges)
         ends = LogEnds(time.time(), [offsets.stop for offsets in ranges])
         self.store.write({LOG: {ENDS: msgspec.msgpack.encode(ends)}})
         return ranges
 
     def check_nothing_expired(self, ranges: list[range]) -> None:
-        positions = state.read_positions(self.store, self.partitions)
-        checks.check_not_expired(self.broker, [position.offset for position in positions], ranges)
+        checks.check_not_expired(self.broker, checks.stored_offsets(self.store, self.partitions), ranges)
 
 
 def attach(store: RedisStore, broker: Broker) -> Namespace:

@@ -44,11 +44,12 @@ class Publisher:
 
 
 @asynccontextmanager
-async def publishing(broker: Broker) -> AsyncIterator[Publisher]:
+async def publishing(broker: Broker, room: int) -> AsyncIterator[Publisher]:
+    """`room` is that of the tightest topic to be written: Kafka applies max.message.bytes to a whole batch."""
     producer = AIOKafkaProducer(
         **broker.options,
         acks="all",
-        max_batch_size=BATCH_BYTES,
+        max_batch_size=min(BATCH_BYTES, room),
         max_request_size=LARGEST_MESSAGE,
         request_timeout_ms=PATIENCE * 1000,
     )

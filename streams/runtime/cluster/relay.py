@@ -24,14 +24,14 @@ _decode_arrivals = msgspec.msgpack.Decoder(list[Arrival]).decode
 
 async def relay_items(store: Store, broker: Broker, partitions: Callable[[], Iterable[int]]) -> None:
     room = broker.room(broker.items)
-    async with publishing(broker) as publisher:
+    async with publishing(broker, room) as publisher:
         while True:
             await send_items(store, publisher, broker.items, room, partitions())
             await asyncio.sleep(PAUSE_SECONDS)
 
 
 async def send_items(store: Store, publisher: Publisher, topic: str, room: int, partitions: Iterable[int]) -> None:
-    def messages(_key: str, entry: bytes) -> list[Message]:
+    def messages(entry: bytes) -> list[Message]:
         return [message for arrival in _decode_arrivals(entry) for message in item_messages(arrival, room)]
 
     for index in partitions:
@@ -39,19 +39,19 @@ async def send_items(store: Store, publisher: Publisher, topic: str, room: int, 
 
 
 async def relay_alerts_and_rejects(store: Store, broker: Broker) -> None:
-    async with publishing(broker) as publisher:
+    async with publishing(broker, min(broker.room(broker.alerts), broker.room(broker.rejected))) as publisher:
         while True:
             await _empty(store, state.NOTICES, publisher, broker.alerts, _alert)
             await _empty(store, rejects.OUTBOX, publisher, broker.rejected, _reject)
             await asyncio.sleep(PAUSE_SECONDS)
 
 
-def _alert(_key: str, entry: bytes) -> list[Message]:
+def _alert(entry: bytes) -> list[Message]:
     return [alert_message(state.decode_alert(entry))]
 
 
-def _reject(key: str, entry: bytes) -> list[Message]:
-    return [(key.encode(), entry)]
+def _reject(entry: bytes) -> list[Message]:
+    return [(msgspec.json.decode(entry)["id"].encode(), entry)]
 
 
 async def _empty(
@@ -59,11 +59,11 @@ async def _empty(
     table: str,
     publisher: Publisher,
     topic: str,
-    messages: Callable[[str, bytes], list[Message]],
+    messages: Callable[[bytes], list[Message]],
     at_once: int = ENTRIES_AT_ONCE,
 ) -> None:
     keys = store.keys(table)
     for start in range(0, len(keys), at_once):
         entries = store.get(table, keys[start : start + at_once])
-        await publisher.publish(topic, (message for entry in entries.items() for message in messages(*entry)))
+        await publisher.publish(topic, (message for entry in entries.values() for message in messages(entry)))
         store.write({table: dict.fromkeys(entries)})
