@@ -6,7 +6,7 @@ Each part of the product declares its own section as a `Section` and reads it wi
 import os
 import tomllib
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
 import msgspec
 
@@ -15,7 +15,7 @@ from streams.errors import Refusal
 CONFIG_VARIABLE = "FEEDPULSE_CONFIG"
 DEFAULT_FILE = "feedpulse.toml"
 DEFAULT_REDIS = "redis://127.0.0.1:6379"  # for the commands that cannot do without one
-TABLES = ("polling", "analysis", "alerts", "delivery", "serve", "metrics", "kafka", "cluster", "links")
+TABLES = ("polling", "analysis", "alerts", "delivery", "serve", "metrics", "kafka", "cluster")
 
 
 class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -29,7 +29,7 @@ class General(Section, frozen=True):
 
     state: str = "feedpulse-state"
     listen: str = "127.0.0.1:8750"
-    interval: float | None = None
+    interval: Annotated[float, msgspec.Meta(ge=0.01, le=1e9)] | None = None
     broker: str = "127.0.0.1:9092"
     redis: str | None = None
     namespace: str = "feedpulse"

@@ -1,51 +1,113 @@
-"""The command line's root, its help panels, and the options that several commands share."""
+"""The commands, in the order and the panels of the help."""
 
+import os
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from types import ModuleType
+from typing import Annotated, Any
 
 import typer
 
-from streams.errors import Refusal
+from streams.cli.commands import (
+    alerts,
+    analyze,
+    demo,
+    doctor,
+    feeds,
+    generate,
+    history,
+    links,
+    migrate,
+    parse,
+    poll,
+    queries,
+    replay,
+    report,
+    serve,
+    subscriptions,
+    watch,
+    worker,
+)  # fmt: skip
+from streams.cli.help import Command, Group
+from streams.cli.logs import start_logging
+from streams.settings import CONFIG_VARIABLE, General, load
 
-if TYPE_CHECKING:
-    from streams.settings import General
-
-ONE_MACHINE = "On one machine"
-FILES = "Files"
-CLUSTER = "On a cluster"
-MANAGE = "Manage"
-
-app = typer.Typer(
-    name="feedpulse",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-
-
-def _text_option(metavar: str, about: str) -> typer.models.OptionInfo:
-    option: typer.models.OptionInfo = typer.Option(metavar=metavar, help=about, show_default=False)
-    return option
-
-
-State = Annotated[str | None, _text_option("DIR", "Folder of the embedded state (default: feedpulse-state).")]
-Listen = Annotated[str | None, _text_option("HOST:PORT", "Where to serve (default: 127.0.0.1:8750).")]
-Broker = Annotated[str | None, _text_option("HOST:PORT", "Kafka broker (default: 127.0.0.1:9092).")]
-Redis = Annotated[str | None, _text_option("URL", "Redis that holds a cluster's state, as redis://HOST:PORT.")]
-Namespace = Annotated[str | None, _text_option("NAME", "Prefix of the topics and keys (default: feedpulse).")]
-Interval = Annotated[
-    float | None, typer.Option(metavar="SECONDS", min=0.01, help="Poll at this fixed period instead of adaptively.")
-]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")]
-Html = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the report as one self-contained page.")]
-Csv = Annotated[Path | None, typer.Option(metavar="DIR", help="Also write the report's tables here, as CSV files.")]
+# A function is a command. A module is a group of the commands in its COMMANDS. Docstrings are the help.
+PANELS: dict[str, tuple[Callable[..., None] | ModuleType, ...]] = {
+    "On one machine": (demo.demo, watch.watch),
+    "Manage, on one machine or a cluster": (report.report, doctor.doctor, feeds, subscriptions, alerts),
+    "Study files": (analyze.analyze, links.links, queries.queries, parse.parse, generate.generate, history.history),
+    "On Kafka and Redis": (poll.poll, worker.worker, serve.serve, replay.replay, migrate.migrate),
+}
 
 
-def place(state: str | None, redis: str | None, namespace: str | None) -> "General":
-    """The settings of a command that works on either store. `--state` outranks a Redis from a variable or file."""
-    from streams.settings import General, load
+class _Command(Command):
+    """Takes the root's `--config` too, so that it may stand on either side of the command's name."""
 
-    if state and redis:
-        raise Refusal("give --state or --redis, not both")
-    return load(General, state=state, redis="" if state else redis, namespace=namespace)
+    def get_params(self, ctx: Any) -> list[Any]:
+        config = [each for each in ctx.find_root().command.params if each.name == "config"]
+        return [*self.params, *config, *super().get_params(ctx)[len(self.params) :]]
+
+    def invoke(self, ctx: Any) -> Any:
+        general = load(General)
+        start_logging(general.log_format, general.log_level)
+        return super().invoke(ctx)
+
+
+def _use_config(path: Path | None) -> None:
+    if path:
+        os.environ[CONFIG_VARIABLE] = str(path)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"feedpulse {version('feedpulse')}")
+        raise typer.Exit
+
+
+def _root(
+    config: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", callback=_use_config, expose_value=False, help="Settings (default: ./feedpulse.toml)."
+        ),
+    ] = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Streaming analytics for RSS, Atom and JSON feeds.
+
+    $ feedpulse demo
+    $ feedpulse watch feeds.opml --notify ntfy://my-topic
+    $ feedpulse analyze items.jsonl.gz --html report.html
+    $ feedpulse watch --help
+    """
+
+
+def _build() -> typer.Typer:
+    root = typer.Typer(
+        name="feedpulse",
+        cls=Group,
+        callback=_root,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for panel, members in PANELS.items():
+        for member in members:
+            if isinstance(member, ModuleType):
+                group = typer.Typer(cls=Group, help=member.__doc__, no_args_is_help=True)
+                for name, command in member.COMMANDS.items():
+                    group.command(name, cls=_Command)(command)
+                root.add_typer(group, name=member.__name__.rpartition(".")[2], rich_help_panel=panel)
+            else:
+                root.command(cls=_Command, rich_help_panel=panel)(member)
+    return root
+
+
+app = _build()

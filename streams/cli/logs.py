@@ -5,7 +5,7 @@ import logging
 import sys
 import time
 
-from streams.cli.terminal import printable
+from streams.cli.printing import printable
 from streams.errors import Refusal
 
 _LEVELS = ("debug", "info", "warning", "error")

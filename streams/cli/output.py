@@ -1,19 +1,22 @@
-"""Giving the user a report, in the form they asked for."""
+"""Giving the user a report, in the forms they asked for."""
 
-import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-import msgspec
+import typer
 
-from streams.cli.long_report import print_long_report
-from streams.cli.terminal import printable
+from streams.cli import printing
+from streams.cli.destinations import folder_to_write, page_to_write
 from streams.errors import Refusal
 
-
-def print_json(value: object) -> None:
-    sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(value), indent=2) + b"\n")
+Html = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", callback=page_to_write, help="Also write the report as one self-contained page."),
+]
+Csv = Annotated[
+    Path | None, typer.Option(metavar="DIR", callback=folder_to_write, help="Also write its tables here, as CSV files.")
+]
 
 
 def give_report(
@@ -24,12 +27,16 @@ def give_report(
     csv: Path | None = None,
     subscriptions: Iterable[tuple[str, int]] | None = None,  # all of them, for the JSON of a brief report
 ) -> None:
-    """Print it, and write any files asked for; `csv` is a folder. Printing comes first, so a bad path loses nothing."""
+    """Print it, and write any files asked for. Printing comes first, so that a full disk loses nothing."""
     try:
-        if as_json and subscriptions is not None:
-            print_long_report(report, subscriptions)
+        if not as_json:
+            from streams.cli.tables.report import print_report
+
+            print_report(report)
+        elif subscriptions is None:
+            printing.print_json(report)
         else:
-            _print(report, as_json=as_json)
+            _print_with(subscriptions, report)
     finally:  # also when standard output has been closed, as by `head`
         if html:
             _write_html(report, html)
@@ -37,23 +44,18 @@ def give_report(
             _write_csv(report, csv)
 
 
-def _print(report: dict[str, Any], *, as_json: bool) -> None:
-    if as_json:
-        print_json(report)
-    else:
-        from rich.console import Console
-
-        from streams.cli.tables import print_report
-
-        console = Console(highlight=False, width=None if sys.stdout.isatty() else 120)
-        print_report(report, console)
+def _print_with(subscriptions: Iterable[tuple[str, int]], report: dict[str, Any]) -> None:
+    others = printing.as_json({key: value for key, value in report.items() if key != "subscriptions"})
+    printing.write([others.removesuffix(b"\n}"), b',\n  "subscriptions": '])
+    printing.write(printing.json_array(({"query": query, "matches": count} for query, count in subscriptions), b"  "))
+    printing.write([b"\n}\n"])
 
 
 def _write_html(report: dict[str, Any], path: Path) -> None:
     from streams.serve.report_file import report_html
 
     _write(path, report_html(report))
-    print(f"Wrote the report to {printable(str(path))}", file=sys.stderr)
+    printing.tell(f"Wrote the report to {path}")
 
 
 def _write_csv(report: dict[str, Any], folder: Path) -> None:
@@ -62,14 +64,12 @@ def _write_csv(report: dict[str, Any], folder: Path) -> None:
     tables = list(sheets(report))
     for name, rows in tables:
         _write(folder / f"{name}.csv", csv_text(rows))
-    print(f"Wrote {len(tables)} tables to {printable(str(folder))}", file=sys.stderr)
+    printing.tell(f"Wrote {len(tables)} tables to {folder}")
 
 
 def _write(path: Path, text: str) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(text.encode())
-    except FileExistsError as error:
-        raise Refusal(f"cannot write {path}: {path.parent} is not a folder") from error
     except OSError as error:
         raise Refusal(f"cannot write {path}: {error.strerror}") from error

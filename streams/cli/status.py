@@ -13,8 +13,8 @@ from rich.text import Text
 from streams.analysis.alert import Alert
 from streams.analysis.feed_figures import FeedFigures
 from streams.analysis.report import View
-from streams.cli.tables import counted, number, table
-from streams.cli.terminal import printable
+from streams.cli.printing import counted, printable
+from streams.cli.tables.layout import number, table
 from streams.serve.lookout import Lookout
 from streams.times import HOUR, iso
 

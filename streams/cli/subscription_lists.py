@@ -4,28 +4,14 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
-
-import typer
+from typing import TYPE_CHECKING
 
 from streams.errors import Refusal
 
 if TYPE_CHECKING:
     from streams.archives.queries import Line
-    from streams.records import Subscribed
-
-SubscriptionLists = Annotated[
-    list[str] | None,
-    typer.Option("--subscriptions", metavar="FILE", help="Count the matches of these queries, one a line."),
-]
 
 _FILE_NAME = re.compile(r"[^\s\":]*\.(?:txt|csv|tsv|list|gz)|(?:\.{0,2}|~)/\S+")
-
-
-def subscription_controls(files: Sequence[str] | None) -> "list[Subscribed]":
-    from streams.analysis.subscriptions.events import edits_of
-
-    return list(edits_of(checked(given((), files)))) if files else []
 
 
 def given(arguments: Sequence[str], files: Sequence[str] = ()) -> Iterator["Line"]:

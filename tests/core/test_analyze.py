@@ -71,7 +71,7 @@ def test_a_pipe_out_of_order_gives_the_same_report_as_a_sorted_file(rows, tmp_pa
 def test_a_feed_list_gives_an_archive_its_groups(rows, tmp_path):
     listed = tmp_path / "feeds.csv"
     listed.write_text("url,group,source_type\nhttps://f1.example/,Local,press\nhttps://f2.example/,Local,\n")
-    report = run_json("analyze", write(tmp_path / "items.jsonl", rows), "--feeds", listed, "--partitions", 3)
+    report = run_json("analyze", write(tmp_path / "items.jsonl", rows), "--feed-list", listed, "--partitions", 3)
     assert [(group["group"], group["feeds"], group["items"]) for group in report["groups"]] == [("Local", 2, 340)]
     assert report["items"]["groups"][0]["count"] == 340
     assert report["feeds"][1]["source_type"] == "press"
@@ -123,4 +123,4 @@ def test_a_terminal_that_is_not_utf8_and_a_full_disk(tmp_path):
     assert "1 item from 1 feed" in run("analyze", path, env=os.environ | {"PYTHONIOENCODING": "ascii"}).stdout
     with Path("/dev/full").open("w") as full:
         result = subprocess.run([FEEDPULSE, "analyze", path, "--json"], stdout=full, stderr=subprocess.PIPE, text=True)
-    assert result.stderr.startswith("feedpulse: No space left")
+    assert result.stderr.startswith("feedpulse: cannot write to standard output: No space left")

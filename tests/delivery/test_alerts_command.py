@@ -20,7 +20,7 @@ PRIVATE = "https://me:s3cret@private.test/feed?token=s3cret"
 @pytest.fixture
 def alerts(store, tmp_path, monkeypatch):
     """Runs `feedpulse alerts` in this process, and gives what it printed."""
-    monkeypatch.setattr("streams.cli.main.start_logging", lambda *settings: None)
+    monkeypatch.setattr("streams.cli.app.start_logging", lambda *settings: None)
     Roster(store).add([Listing(url=FEED, groups=("news",)), Listing(url=PRIVATE)])
 
     def command(*arguments):

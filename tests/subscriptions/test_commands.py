@@ -83,7 +83,7 @@ def test_a_running_watch_follows_edits_and_sends_and_serves_the_matches(tmp_path
 def test_a_query_log_is_measured_as_the_slides_do(tmp_path):
     (tmp_path / "log").write_text("Oil prices\nprice of oil oil\nthe\nzebra\noil, gas and zebras\n")
     (tmp_path / "items.jsonl").write_text('{"feed": "f", "title": "Oil prices", "published": "2024-01-01T00:00:00Z"}')
-    report = run_json("queries", tmp_path / "log", "--items", tmp_path / "items.jsonl")
+    report = run_json("queries", tmp_path / "log", "--archive", tmp_path / "items.jsonl")
     asked, vocabulary, overlap = report["queries"], report["vocabulary"], report["overlap"]
     assert (asked["count"], asked["without_terms"], asked["distinct"]["estimate"]) == (4, 1, 3)
     assert (asked["top"][0]["query"], asked["top"][0]["count"]["estimate"]) == ("oil price", 2)

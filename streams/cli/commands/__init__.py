@@ -1,1 +1,1 @@
-"""One module per command, or per family of commands. Each imports what is heavy only when it runs."""
+"""One module for each command or group of commands. Each imports what is heavy only when it runs."""

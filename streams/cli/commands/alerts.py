@@ -1,63 +1,57 @@
-"""`feedpulse alerts`: past alerts, mutes and channels. It works beside a running watch or cluster."""
+"""List past alerts, mute them, and test their delivery.
 
-import re
-import sys
+These work beside a running `watch` or cluster.
+
+$ feedpulse alerts list --open
+$ feedpulse alerts status
+"""
+
 import time
-from collections.abc import Iterable, Sequence
-from contextlib import closing
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, get_args
 
 import typer
 
-from streams.cli.app import MANAGE, Json, Namespace, Redis, State, app, place
-from streams.cli.terminal import printable
+from streams.cli.flags import Json, Namespace, Notify, Redis, Since, State, Webhooks, seconds, start_of
+from streams.cli.printing import print_json, print_lines, printable, tell
+from streams.cli.stores import opened
 from streams.errors import Refusal
-from streams.times import DAY, HOUR, MINUTE, WEEK, iso
+from streams.settings import load
+from streams.times import iso
 
 if TYPE_CHECKING:
     from streams.delivery.mutes import Mute
-    from streams.store.base import Store
 
-alerts = typer.Typer(no_args_is_help=True)
-app.add_typer(
-    alerts,
-    name="alerts",
-    help="List past alerts, mute feeds, and check that alerts reach you.",
-    epilog="Example: feedpulse alerts list --open",
-    rich_help_panel=MANAGE,
-)
-
-_UNITS = {"s": 1, "m": MINUTE, "h": HOUR, "d": DAY, "w": WEEK}
-
-Feeds = Annotated[list[str] | None, typer.Argument(metavar="[FEED...]", help="Addresses of feeds.", show_default=False)]
-Groups = Annotated[list[str] | None, typer.Option("--group", metavar="NAME", help="A group of feeds; may be repeated.")]
+Feeds = Annotated[list[str] | None, typer.Argument(metavar="FEED", help="A feed's address.")]
+Groups = Annotated[list[str] | None, typer.Option("--group", metavar="NAME", help="A group of feeds. Repeatable.")]
 Kinds = Annotated[
-    list[str] | None, typer.Option("--kind", metavar="KIND", help="A kind of alert, such as burst; may be repeated.")
+    list[str] | None, typer.Option("--kind", metavar="KIND", help="A kind of alert, such as burst. Repeatable.")
 ]
 
 
-@alerts.command("list", epilog="Example: feedpulse alerts list --kind burst --since 7d")
 def list_alerts(
     feeds: Feeds = None,
     groups: Groups = None,
     kinds: Kinds = None,
     only_open: Annotated[bool, typer.Option("--open", help="Only those that have not ended.")] = False,
-    since: Annotated[str | None, typer.Option(metavar="PERIOD", help="Only those that fired this recently.")] = None,
-    limit: Annotated[int, typer.Option(metavar="N", min=0, help="Only the latest N; 0 for all.")] = 50,
+    since: Since = None,
+    limit: Annotated[int, typer.Option(metavar="N", min=0, help="Only the latest N (default: 50); 0 for all.")] = 50,
     as_json: Json = False,
     state: State = None,
     redis: Redis = None,
     namespace: Namespace = None,
 ) -> None:
-    """Show past alerts, the latest last, muted ones included."""
+    """Show past alerts, the latest last, muted ones included.
+
+    $ feedpulse alerts list --kind burst --since 7d
+    """
     from streams.analysis.report import alert_as_json, episodes
-    from streams.cli.output import print_json
     from streams.delivery.wording import heading
     from streams.store.state import ALERTS, decode_alert
 
     named, kinds = _feed_ids(feeds), _checked(kinds)
-    start = time.time() - _seconds(since, "--since") if since else 0
-    with _store(state, redis, namespace) as store:
+    start = start_of(since)
+    with opened(state, redis, namespace) as store:
         found = [
             alert
             for alert in episodes(map(decode_alert, store.scan(ALERTS).values()))
@@ -72,37 +66,41 @@ def list_alerts(
     for alert in () if as_json else shown:
         ending = " (open)" if alert.ended is None else f" (until {iso(alert.ended)})" * (alert.ended > alert.at)
         lines = [alert.summary, *(f"- {each.title} {each.link}".rstrip() for each in alert.headlines[:3])]
-        _print([f"{iso(alert.at)}  {heading(alert)}{ending}", *(f"    {line}" for line in lines)])
+        print_lines([f"{iso(alert.at)}  {heading(alert)}{ending}", *(f"    {line}" for line in lines)])
     if len(shown) < len(found):
-        print(f"The latest {limit:,} of {len(found):,}; --limit 0 shows them all.", file=sys.stderr)
+        tell(f"The latest {limit:,} of {len(found):,}; --limit 0 shows them all.")
     elif not found and not as_json:
-        print("No alerts.", file=sys.stderr)
+        tell("No alerts.")
 
 
-@alerts.command(epilog="Example: feedpulse alerts mute --group sport --for 2d")
 def mute(
     feeds: Feeds = None,
     groups: Groups = None,
     kinds: Kinds = None,
     period: Annotated[
-        str | None, typer.Option("--for", metavar="PERIOD", help="Such as 90m, 12h, 2d or 1w (default: until unmuted).")
+        str | None,
+        typer.Option("--for", metavar="DURATION", help="Such as 90m, 12h, 2d or 1w (default: until unmuted)."),
     ] = None,
     state: State = None,
     redis: Redis = None,
     namespace: Namespace = None,
 ) -> None:
-    """Stop sending the alerts of feeds, groups or kinds. They are still recorded."""
+    """Stop sending the alerts of feeds, groups or kinds.
+
+    They are still recorded.
+
+    $ feedpulse alerts mute --group news --for 2d
+    """
     from streams.delivery.mutes import add_mutes, unknown_to
 
-    mutes = _mutes(feeds, groups, kinds, int(time.time()) + _seconds(period, "--for") if period else None)
-    with _store(state, redis, namespace) as store:
+    mutes = _mutes(feeds, groups, kinds, int(time.time()) + seconds(period, "--for") if period else None)
+    with opened(state, redis, namespace) as store:
         if unknown := unknown_to(store, mutes):
             raise Refusal(f"there is no {unknown[0].key}, so nothing was muted; `feedpulse feeds list` shows them")
         add_mutes(store, mutes)
-    _print(map(_describe, mutes))
+    print_lines(map(_describe, mutes))
 
 
-@alerts.command(epilog="Example: feedpulse alerts unmute https://example.org/feed.xml")
 def unmute(
     feeds: Feeds = None,
     groups: Groups = None,
@@ -111,24 +109,28 @@ def unmute(
     redis: Redis = None,
     namespace: Namespace = None,
 ) -> None:
-    """Send the alerts of feeds, groups or kinds again."""
+    """Send the alerts of feeds, groups or kinds again.
+
+    $ feedpulse alerts unmute --group news
+    """
     from streams.delivery.mutes import read_mutes, remove_mutes
 
     mutes = _mutes(feeds, groups, kinds, None)
-    with _store(state, redis, namespace) as store:
+    with opened(state, redis, namespace) as store:
         muted = {each.key for each in read_mutes(store).all}
         remove_mutes(store, mutes)
-    _print(f"Unmuted {each.key}" if each.key in muted else f"The {each.key} was not muted" for each in mutes)
+    print_lines(f"Unmuted {each.key}" if each.key in muted else f"The {each.key} was not muted" for each in mutes)
 
 
-@alerts.command(epilog="Example: feedpulse alerts status --json")
 def status(as_json: Json = False, state: State = None, redis: Redis = None, namespace: Namespace = None) -> None:
-    """Show how each channel is doing, and what is muted."""
-    from streams.cli.output import print_json
+    """Show how each channel is doing, and what is muted.
+
+    $ feedpulse alerts status --json
+    """
     from streams.delivery.mutes import read_mutes
     from streams.delivery.outbox import read_deliveries
 
-    with _store(state, redis, namespace) as store:
+    with opened(state, redis, namespace) as store:
         tallies, mutes = read_deliveries(store), read_mutes(store).all
     if as_json:
         channels = [
@@ -144,40 +146,37 @@ def status(as_json: Json = False, state: State = None, redis: Redis = None, name
         + (f"; failing: {each.error}" if each.error else "")
         for name, each in tallies.items()
     ]
-    _print([*(lines or ["No channel is set."]), *map(_describe, mutes)])
+    print_lines([*(lines or ["No channel is set."]), *map(_describe, mutes)])
 
 
-@alerts.command(epilog="Example: feedpulse alerts test --notify ntfy://my-topic")
 def test(
-    webhook: Annotated[list[str] | None, typer.Option(metavar="URL", help="Try this webhook.")] = None,
-    notify: Annotated[list[str] | None, typer.Option(metavar="URL", help="Try this Apprise address.")] = None,
+    webhook: Webhooks = None,
+    notify: Notify = None,
     state: State = None,
     redis: Redis = None,
     namespace: Namespace = None,
 ) -> None:
-    """Send a test to the channels given, else to those in the settings, else through the running watch or worker."""
+    """Send a test alert, and say whether it arrived.
+
+    It goes to the channels given, else to those in the settings, else through the running `watch` or worker.
+
+    $ feedpulse alerts test --notify ntfy://my-topic
+    """
     import asyncio
 
     from streams.delivery.channels import open_channels
     from streams.delivery.settings import Delivery
     from streams.delivery.trial import try_channels, try_courier
-    from streams.settings import load
 
     settings = Delivery(tuple(webhook or ()), tuple(notify or ())) if webhook or notify else load(Delivery)
     if channels := open_channels(settings):
         outcomes = asyncio.run(try_channels(channels))
     else:
-        with _store(state, redis, namespace) as store:
+        with opened(state, redis, namespace) as store:
             outcomes = try_courier(store)
-    _print(f"{name}: {f'failed: {error}' if error else 'delivered'}" for name, error in outcomes.items())
+    print_lines(f"{name}: {f'failed: {error}' if error else 'delivered'}" for name, error in outcomes.items())
     if failed := [name for name, error in outcomes.items() if error]:
         raise Refusal(f"the test did not reach {', '.join(failed)}")
-
-
-def _store(state: str | None, redis: str | None, namespace: str | None) -> "closing[Store]":
-    from streams.store.opening import open_store
-
-    return closing(open_store(place(state, redis, namespace)))
 
 
 def _mutes(
@@ -209,17 +208,8 @@ def _checked(kinds: list[str] | None) -> list[str]:
     return kinds or []
 
 
-def _seconds(period: str, flag: str) -> int:
-    if not (parts := re.fullmatch(r"([1-9][0-9]{0,4}) ?([smhdw])", period.strip().lower())):
-        raise Refusal(f"{flag} takes a period such as 90m, 12h, 2d or 1w, not {period!r}")
-    return int(parts[1]) * _UNITS[parts[2]]
-
-
 def _describe(mute: "Mute") -> str:
     return f"Muted {mute.key}" + (f" until {iso(mute.until)}" if mute.until else "")
 
 
-def _print(lines: Iterable[str]) -> None:
-    """UTF-8 whatever the locale, as headlines are in any script."""
-    sys.stdout.buffer.write("".join(f"{printable(line)}\n" for line in lines).encode())
-    sys.stdout.flush()
+COMMANDS = {"list": list_alerts, "mute": mute, "unmute": unmute, "status": status, "test": test}

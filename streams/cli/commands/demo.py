@@ -1,18 +1,22 @@
 """`feedpulse demo`."""
 
-from streams.cli.app import ONE_MACHINE, Listen, app
+from streams.cli.flags import Listen
+from streams.settings import General, load
 
 
-@app.command(rich_help_panel=ONE_MACHINE, epilog="Example: feedpulse demo --listen 127.0.0.1:9000")
 def demo(listen: Listen = None) -> None:
-    """Watch synthetic feeds with weeks of history and a burst in the first minute. Needs no network."""
+    """Watch synthetic feeds, with no network.
+
+    They have five weeks of history, and a burst in the first minute. Nothing is kept.
+
+    $ feedpulse demo --listen 127.0.0.1:9000
+    """
     import asyncio
     import tempfile
     from contextlib import closing
 
     from streams.cli.status import show_status
     from streams.runtime.demo import demo
-    from streams.settings import General, load
     from streams.store.sqlite import SqliteStore
 
     with tempfile.TemporaryDirectory(prefix="feedpulse-demo-") as folder, closing(SqliteStore(folder)) as store:

@@ -1,19 +1,20 @@
 """`feedpulse doctor`."""
 
-import json
-
-from streams.cli.app import MANAGE, Broker, Json, Namespace, Redis, State, app
-from streams.cli.terminal import printable
+from streams.cli.flags import Broker, Json, Namespace, Redis, State
+from streams.cli.printing import print_json, print_lines
 from streams.errors import Refusal
+from streams.settings import General, load
 
 
-@app.command(rich_help_panel=MANAGE, epilog="Example: feedpulse doctor --redis redis://127.0.0.1:6379")
 def doctor(
     state: State = None, broker: Broker = None, redis: Redis = None, namespace: Namespace = None, as_json: Json = False
 ) -> None:
-    """Check the settings, the services and the stored state, and say what to fix."""
+    """Check settings, services and state; say what to fix.
+
+    $ feedpulse doctor
+    $ feedpulse doctor --redis redis://127.0.0.1:6379
+    """
     from streams.runtime.cluster.doctor import Doctor
-    from streams.settings import General, load
 
     general = load(General, state=state, broker=broker, redis=redis, namespace=namespace)
     cluster = bool(
@@ -21,9 +22,8 @@ def doctor(
     )
     findings = Doctor(general, cluster=cluster).examine()
     if as_json:
-        print(json.dumps([finding._asdict() for finding in findings], indent=2))
+        print_json([finding._asdict() for finding in findings])
     else:
-        for verdict, subject, text in findings:
-            print(f"{verdict:5} {subject:9} {printable(text)}")
+        print_lines(f"{verdict:5} {subject:9} {text}" for verdict, subject, text in findings)
     if broken := [finding.subject for finding in findings if finding.verdict == "fix"]:
         raise Refusal(f"there is something to fix in: {', '.join(dict.fromkeys(broken))}")

@@ -1,7 +1,6 @@
 """`feedpulse links`."""
 
 import logging
-import sys
 import time
 from contextlib import closing
 from enum import StrEnum
@@ -10,8 +9,11 @@ from typing import Annotated
 
 import typer
 
-from streams.cli import archive_options as reading
-from streams.cli.app import FILES, Json, app
+from streams.cli import archives
+from streams.cli.destinations import folder_to_write
+from streams.cli.flags import Json
+from streams.cli.printing import print_json, tell
+from streams.cli.progress import progress_bar
 from streams.errors import Refusal
 
 log = logging.getLogger(__name__)
@@ -23,51 +25,54 @@ class Period(StrEnum):
     YEAR = "year"
 
 
-@app.command(rich_help_panel=FILES, epilog="Example: feedpulse links crawl.warc.gz --period year --export graphs")
 def links(
     files: Annotated[
         list[str],
         typer.Argument(
-            metavar="FILE...",
-            help="Item archives, WARC files or CDX and CDXJ indexes; folders; or - for standard input.",
-            show_default=False,
+            metavar="FILE",
+            help="An item archive, a WARC file or a CDX or CDXJ index; a folder; - for standard input.",
         ),
     ],
     as_json: Json = False,
-    period: Annotated[Period, typer.Option(help="Build a graph for each.")] = Period.MONTH,
+    period: Annotated[
+        Period, typer.Option(metavar="UNIT", help="A graph for each week, month or year (default: month).")
+    ] = Period.MONTH,
     export_to: Annotated[
-        Path | None, typer.Option("--export", metavar="DIR", help="Also write the graphs here, as GraphML and CSV.")
+        Path | None,
+        typer.Option(
+            "--export", metavar="DIR", callback=folder_to_write, help="Also write the graphs here, as GraphML and CSV."
+        ),
     ] = None,
     entities: Annotated[
         bool | None,
         typer.Option(
             "--entities/--no-entities",
             help="Find places and people in addresses (default: if the extra is installed).",
-            show_default=False,
         ),
     ] = None,
     categories: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The sites' categories, in lines such as example.org,News.")
     ] = None,
     sample: Annotated[
-        int, typer.Option(metavar="N", min=1, help="Analyse at most this many addresses. Graphs are never sampled.")
+        int, typer.Option(metavar="N", min=1, help="The most addresses to analyse (default: 400000). Graphs are whole.")
     ] = 400_000,
-    dates: reading.Dates = None,
-    encoding: reading.Encoding = None,
-    columns: reading.Columns = None,
-    feed: reading.Feed = None,
+    dates: archives.Dates = None,
+    encoding: archives.Encoding = None,
+    columns: archives.Columns = None,
+    feed: archives.Feed = None,
 ) -> None:
-    """Measure who cites whom, and what addresses reveal."""
+    """Measure who cites whom, and what addresses reveal.
+
+    $ feedpulse links items.jsonl.gz --period week --export graphs
+    $ feedpulse links crawl.warc.gz --period year --json
+    """
     from functools import partial
 
     from streams.archives.columns import read_choices
     from streams.archives.lines import check_encoding
     from streams.archives.reading import Reading
     from streams.archives.sources import find_sources
-    from streams.cli.links_tables import print_links
-    from streams.cli.output import print_json
-    from streams.cli.progress import progress_bar
-    from streams.cli.terminal import printable
+    from streams.cli.tables.links import print_links
     from streams.links import gazetteer
     from streams.links.categories import read_categories
     from streams.links.collection import Collection
@@ -97,4 +102,4 @@ def links(
         finally:  # also when standard output has been closed, as by `head`
             if export_to:
                 export(collection.web, export_to)
-                print(f"Wrote the graphs to {printable(str(export_to))}", file=sys.stderr)
+                tell(f"Wrote the graphs to {export_to}")

@@ -1,31 +1,31 @@
 """`feedpulse parse`: what the parser makes of saved feeds."""
 
-import sys
 import time
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from streams.cli.app import FILES, app
-from streams.cli.terminal import printable
+from streams.cli.printing import as_json, warn, write
 from streams.errors import Refusal
 
 if TYPE_CHECKING:
     from streams.records import Document, Item
 
 
-@app.command(rich_help_panel=FILES, epilog="Example: feedpulse parse --polls monday.xml tuesday.xml")
 def parse(
-    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Saved feeds; - is standard input.")],
+    files: Annotated[
+        list[str], typer.Argument(metavar="FILE", help="An RSS, Atom or JSON Feed file; - for standard input.")
+    ],
     polls: Annotated[
         bool, typer.Option("--polls", help="The files are successive polls of one feed: print only new items.")
     ] = False,
-    url: Annotated[
-        str, typer.Option(metavar="ADDRESS", help="Where the feed came from, for relative links.", show_default=False)
-    ] = "",
+    url: Annotated[str, typer.Option(metavar="URL", help="Where the feed came from, for relative links.")] = "",
 ) -> None:
-    """Print the items of RSS, Atom or JSON Feed files, one JSON object a line."""
-    from streams.cli.json_text import json_text
+    """Print the items of saved feeds, as JSON Lines.
+
+    $ feedpulse parse monday.xml
+    $ feedpulse parse --polls monday.xml tuesday.xml
+    """
     from streams.feeds.identity import Known
 
     known = Known()
@@ -35,13 +35,12 @@ def parse(
             document = _read(file, url)
         except Refusal as refusal:
             unreadable += 1
-            _warn(f"poll {number} skipped: {refusal}" if polls else str(refusal))
+            warn(f"poll {number} skipped: {refusal}" if polls else str(refusal))
             continue
         if document.cut_off:
-            _warn(f"{file}: cut off; only its complete items are read")
-        for item in known.new_items(document.items) if polls else document.items:
-            line = json_text(_row(item) | ({"poll": number} if polls else {}))
-            sys.stdout.buffer.write(f"{line}\n".encode())
+            warn(f"{file}: cut off; only its complete items are read")
+        items = known.new_items(document.items) if polls else document.items
+        write(as_json(_row(item) | ({"poll": number} if polls else {}), indent=0) + b"\n" for item in items)
     if unreadable and not polls:
         raise typer.Exit(1)
 
@@ -71,7 +70,3 @@ def _row(item: "Item") -> dict[str, object]:
         "categories": item.categories,
         "language": item.language or None,
     }
-
-
-def _warn(message: str) -> None:
-    print(f"feedpulse: {printable(message)}", file=sys.stderr)

@@ -4,31 +4,27 @@ from typing import Annotated
 
 import typer
 
-from streams.cli.app import CLUSTER, Broker, Interval, Namespace, Redis, app
-from streams.errors import Refusal
+from streams.cli.flags import Broker, ClusterRedis, Interval, Namespace, Sources
+from streams.cli.sources import listed_in
+from streams.settings import General, load
 
 
-@app.command(rich_help_panel=CLUSTER, epilog="Example: feedpulse poll subscriptions.opml --broker kafka:9092")
 def poll(
-    sources: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[SOURCE...]", help="Addresses, OPML files or lists to add to the stored feeds."),
-    ] = None,
+    sources: Sources = None,
     interval: Interval = None,
     share: Annotated[
         str | None, typer.Option(metavar="I/N", help="Be the Ith of N pollers, each with its own domains.")
     ] = None,
     broker: Broker = None,
-    redis: Redis = None,
+    redis: ClusterRedis = None,
     namespace: Namespace = None,
 ) -> None:
-    """Poll feeds and send what they serve to Kafka."""
-    from streams.feeds.lists import read_source
+    """Poll feeds and send what they serve to Kafka.
+
+    $ feedpulse poll feeds.opml --broker kafka:9092 --redis redis://redis:6379
+    $ feedpulse poll --share 1/2
+    """
     from streams.runtime.cluster.polling import run_poller
-    from streams.settings import General, load
 
     general = load(General, interval=interval, broker=broker, redis=redis, namespace=namespace)
-    listings = [listing for source in sources or () for listing in read_source(source)]
-    if sources and not listings:
-        raise Refusal(f"no feed is listed in {', '.join(sources)}")
-    run_poller(general, listings, share)
+    run_poller(general, listed_in(sources), share)

@@ -1,9 +1,10 @@
 """`feedpulse report`."""
 
-from streams.cli.app import MANAGE, Csv, Html, Json, Namespace, Redis, State, app, place
+from streams.cli.flags import Json, Namespace, Redis, State
+from streams.cli.output import Csv, Html, give_report
+from streams.cli.stores import opened, view_of
 
 
-@app.command(rich_help_panel=MANAGE, epilog="Example: feedpulse report --html report.html")
 def report(
     state: State = None,
     redis: Redis = None,
@@ -12,13 +13,12 @@ def report(
     html: Html = None,
     csv: Csv = None,
 ) -> None:
-    """Print the figures of a state folder or a cluster, running or not."""
-    from streams.analysis.options import Options
-    from streams.cli.output import give_report
-    from streams.settings import load
-    from streams.store.opening import open_store
-    from streams.store.reader import Reader
+    """Print the figures so far, running or not.
 
-    store = open_store(place(state, redis, namespace))
-    view = Reader(store, load(Options)).view()
-    give_report(view.report(brief=True), as_json=as_json, html=html, csv=csv, subscriptions=view.subscriptions.every())
+    $ feedpulse report --html report.html
+    $ feedpulse report --redis redis://127.0.0.1:6379 --json
+    """
+    with opened(state, redis, namespace) as store:
+        view = view_of(store)
+        every = view.subscriptions.every()
+        give_report(view.report(brief=True), as_json=as_json, html=html, csv=csv, subscriptions=every)

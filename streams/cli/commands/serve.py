@@ -1,14 +1,29 @@
 """`feedpulse serve`."""
 
-from streams.cli.app import CLUSTER, Broker, Listen, Namespace, Redis, State, app, place
+from typing import Annotated
+
+import typer
+
+from streams.cli.flags import ClusterRedis, Listen, Namespace
+from streams.cli.stores import place
 from streams.settings import DEFAULT_REDIS
 
 
-@app.command(rich_help_panel=CLUSTER, epilog="Example: feedpulse serve --redis redis://127.0.0.1:6379")
 def serve(
-    listen: Listen = None, broker: Broker = None, redis: Redis = None, namespace: Namespace = None, state: State = None
+    listen: Listen = None,
+    broker: Annotated[
+        str | None, typer.Option(metavar="HOST:PORT", help="Unused, so that every role can be given the same flags.")
+    ] = None,
+    redis: ClusterRedis = None,
+    namespace: Namespace = None,
+    state: Annotated[str | None, typer.Option(metavar="DIR", help="Serve this state folder instead of Redis.")] = None,
 ) -> None:
-    """Serve a cluster's page, API and metrics. It reads only Redis, or the folder that --state names."""
+    """Serve the page, the API and the metrics.
+
+    It only reads the store, and polls nothing.
+
+    $ feedpulse serve --redis redis://redis:6379 --listen 127.0.0.1:9000
+    """
     import asyncio
 
     from msgspec.structs import replace

@@ -1,12 +1,16 @@
 """`feedpulse worker`."""
 
-from streams.cli.app import CLUSTER, Broker, Namespace, Redis, app
+from streams.cli.flags import Broker, ClusterRedis, Namespace
+from streams.settings import General, load
 
 
-@app.command(rich_help_panel=CLUSTER, epilog="Example: feedpulse worker --broker kafka:9092 --redis redis://redis:6379")
-def worker(broker: Broker = None, redis: Redis = None, namespace: Namespace = None) -> None:
-    """Analyse what Kafka carries, and checkpoint to Redis. Start as many as you need."""
+def worker(broker: Broker = None, redis: ClusterRedis = None, namespace: Namespace = None) -> None:
+    """Analyse the polls, and checkpoint to Redis.
+
+    Start up to one for each partition. Alerts go to the channels in the [delivery] settings.
+
+    $ feedpulse worker --broker kafka:9092 --redis redis://redis:6379
+    """
     from streams.runtime.cluster.worker import run_worker
-    from streams.settings import General, load
 
     run_worker(load(General, broker=broker, redis=redis, namespace=namespace))

@@ -1,17 +1,11 @@
-"""The report as tables for a terminal."""
+"""The report of `analyze` and `report`."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import Any
 
-from rich import box
-from rich.console import Console
 from rich.table import Table
-from rich.text import Text
 
-from streams.cli.terminal import printable
-
-Report = dict[str, Any]
+from streams.cli.printing import counted
+from streams.cli.tables.layout import Report, estimate, number, percent, show, table
 
 _FEEDS_SHOWN = 15
 _ALERTS_SHOWN = 10
@@ -19,49 +13,12 @@ _WEEKS_SHOWN = 8
 _TERMS_SHOWN = 30
 
 
-def number(value: float | None, digits: int = 2) -> str:
-    return "–" if value is None else f"{value:,.{digits}f}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def percent(value: float | None, digits: int = 1) -> str:
-    return "–" if value is None else f"{value:.{digits}%}"
-
-
-def estimate(figure: dict[str, float] | None, digits: int = 0) -> str:
-    """With half the width of its interval, unless it is exact."""
-    if figure is None:
-        return "–"
-    margin = (figure["high"] - figure["low"]) / 2
-    return number(figure["estimate"], digits) + (f" ± {number(margin, digits)}" if margin else "")
-
-
-def table(
-    title: str, columns: Sequence[str], rows: Iterable[Sequence[object]], *, words: Sequence[int] = (0,)
-) -> Table:
-    """The columns numbered in `words` are text, and the rest figures. No cell is read as markup."""
-    made = Table(title=title, title_justify="left", title_style="bold", box=box.SIMPLE_HEAD, pad_edge=False)
-    for index, column in enumerate(columns):
-        if index in words:
-            made.add_column(column, overflow="fold")
-        else:
-            made.add_column(column, justify="right", no_wrap=True)
-    for row in rows:
-        made.add_row(*(cell if isinstance(cell, Text) else Text(printable(str(cell))) for cell in row))
-    return made
-
-
-def print_report(report: Report, console: Console) -> None:
+def print_report(report: Report) -> None:
     period = report["period"]
     span = f", collected {period['from'][:10]} to {period['until'][:10]}" if period else ""
     items, feeds = counted(report["items"]["count"], "item"), counted(len(report["feeds"]), "feed")
-    console.print(Text(f"{items} from {feeds}{span}\n", "bold"))
-    for section in (_feeds, _classes, _items, _vocabulary, _ranks, _subscriptions, _alerts):
-        if (made := section(report)).row_count:
-            console.print(made)
+    sections = _feeds, _classes, _items, _vocabulary, _ranks, _subscriptions, _alerts
+    show(f"{items} from {feeds}{span}", (section(report) for section in sections))
 
 
 def _feeds(report: Report) -> Table:

@@ -1,13 +1,11 @@
-"""The report of `feedpulse links` as tables for a terminal."""
+"""The report of `feedpulse links`."""
 
-import sys
 from collections.abc import Iterator
 
-from rich.console import Console
 from rich.table import Table
-from rich.text import Text
 
-from streams.cli.tables import Report, counted, number, percent, table
+from streams.cli.printing import counted
+from streams.cli.tables.layout import Report, number, percent, show, table
 
 _SHOWN = 10
 _PERIODS_SHOWN = 24
@@ -31,16 +29,15 @@ _AGREEMENTS = {
 
 
 def print_links(report: Report) -> None:
-    console = Console(highlight=False, width=None if sys.stdout.isatty() else 120)
     read = report["input"]
     parts = [counted(read[f"{noun}s"], noun) for noun in ("item", "capture") if read[f"{noun}s"]]
     skipped = f"; {counted(read['skipped'], 'record')} skipped" if read["skipped"] else ""
-    console.print(Text(f"{' and '.join(parts) or 'No items or captures'}{skipped}\n", "bold"))
-    if not report["page_graph"]["arcs"]:
-        console.print("There are no links. An index lists addresses; the links are in its WARC files.\n")
-    for made in (*(_graph_tables(report) if report["page_graph"]["arcs"] else ()), *_addresses(report["addresses"])):
-        if made.row_count:
-            console.print(made)
+    headline = f"{' and '.join(parts) or 'No items or captures'}{skipped}"
+    if report["page_graph"]["arcs"]:
+        show(headline, [*_graph_tables(report), *_addresses(report["addresses"])])
+    else:
+        reason = "There are no links. An index lists addresses; the links are in its WARC files."
+        show(f"{headline}\n\n{reason}", _addresses(report["addresses"]))
 
 
 def _graph_tables(report: Report) -> Iterator[Table]:

@@ -1,0 +1,59 @@
+"""The arguments and flags that several commands share. None stands for one that was not given."""
+
+import re
+import time
+from datetime import UTC, datetime
+from typing import Annotated
+
+import typer
+
+from streams.errors import Refusal
+from streams.times import DAY, HOUR, MINUTE, WEEK
+
+_UNITS = {"s": 1, "m": MINUTE, "h": HOUR, "d": DAY, "w": WEEK}
+_DURATION = re.compile(r"([1-9][0-9]{0,4}) ?([smhdw])")
+
+Sources = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="SOURCE", help="A feed's or a site's address, or an OPML, text or CSV list, to add."),
+]
+State = Annotated[str | None, typer.Option(metavar="DIR", help="The state folder (default: feedpulse-state).")]
+Listen = Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Where to serve (default: 127.0.0.1:8750).")]
+Broker = Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Kafka (default: 127.0.0.1:9092).")]
+Redis = Annotated[str | None, typer.Option(metavar="URL", help="Use a cluster's Redis instead of the state folder.")]
+ClusterRedis = Annotated[str | None, typer.Option(metavar="URL", help="Redis (default: redis://127.0.0.1:6379).")]
+Namespace = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Prefix of a cluster's topics and keys (default: feedpulse).")
+]
+Interval = Annotated[
+    float | None, typer.Option(metavar="SECONDS", min=0.01, help="Poll at this fixed period instead of adaptively.")
+]
+Webhooks = Annotated[
+    list[str] | None, typer.Option("--webhook", metavar="URL", help="Post alerts here as JSON. Repeatable.")
+]
+Notify = Annotated[
+    list[str] | None,
+    typer.Option(metavar="URL", help="Send alerts to this Apprise address, such as ntfy://TOPIC. Repeatable."),
+]
+Since = Annotated[
+    str | None, typer.Option(metavar="WHEN", help="Only from a UTC day, such as 2024-03-05, or the last 12h, 7d or 4w.")
+]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
+
+
+def seconds(duration: str, flag: str) -> int:
+    if not (parts := _DURATION.fullmatch(duration.strip().lower())):
+        raise Refusal(f"{flag} takes a period such as 90m, 12h, 2d or 1w, not {duration!r}")
+    return int(parts[1]) * _UNITS[parts[2]]
+
+
+def start_of(since: str | None) -> int:
+    """The Unix time that `--since` names."""
+    if not since:
+        return 0
+    if _DURATION.fullmatch(since.strip().lower()):
+        return max(0, int(time.time()) - seconds(since, "--since"))
+    try:
+        return max(0, int(datetime.strptime(since.strip(), "%Y-%m-%d").replace(tzinfo=UTC).timestamp()))
+    except ValueError:
+        raise Refusal(f"--since takes a period such as 12h or 7d, or a day such as 2024-03-05, not {since!r}") from None
