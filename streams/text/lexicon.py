@@ -1,7 +1,6 @@
 """WordNet's words and their base forms. `wordnet/derive.py` makes the lists read here."""
 
 import gzip
-from collections.abc import Iterator
 from functools import cache
 from importlib import resources
 
@@ -20,8 +19,7 @@ ENDINGS = (
     ("est", "e", "a"),
     ("est", "", "a"),
 )
-_ANY_ENDING = tuple(ending for ending, _, _ in ENDINGS)
-_BY_LAST_LETTER = {ending[-1]: [rule for rule in ENDINGS if rule[0][-1] == ending[-1]] for ending in _ANY_ENDING}
+_BY_LAST_LETTER = {ending[-1]: [rule for rule in ENDINGS if rule[0][-1] == ending[-1]] for ending, _, _ in ENDINGS}
 
 
 @cache
@@ -44,16 +42,19 @@ def regular_base_form(word: str, known: dict[str, str]) -> str | None:
     """The base form by rule alone."""
     if word in known:
         return word
-    return next((base for base, _ in uninflected(word, known)), None) if word.endswith(_ANY_ENDING) else None
+    readings = uninflected(word, known)
+    return readings[0][0] if readings else None
 
 
-def uninflected(word: str, known: dict[str, str]) -> Iterator[tuple[str, str]]:
+def uninflected(word: str, known: dict[str, str]) -> list[tuple[str, str]]:
     """Each lemma of which the word could be a regular form, with the parts of speech in which it would be."""
+    readings = []
     for ending, replacement, parts in _BY_LAST_LETTER.get(word[-1:], ()):
-        if word.endswith(ending) and len(base := word[: -len(ending)] + replacement) > 1:
-            shared = "".join([part for part in known.get(base, "") if part in parts])
+        if word.endswith(ending) and (base := word[: -len(ending)] + replacement) in known and len(base) > 1:
+            shared = "".join(filter(parts.__contains__, known[base]))
             if shared:
-                yield base, shared
+                readings.append((base, shared))
+    return readings
 
 
 def _read(name: str) -> dict[str, str]:

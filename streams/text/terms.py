@@ -1,6 +1,7 @@
 """From plain text to words, and from words to terms."""
 
 import re
+import string
 import unicodedata
 from collections.abc import Callable
 from functools import cache
@@ -16,19 +17,20 @@ PIPELINE_VERSION = 1
 LONGEST_TERM = 40
 
 # The end of an address, found quickly by its first characters, and the characters to go back over for its start.
-_NAME = b"abcdefghijklmnopqrstuvwxyz0123456789.-"
+_SCHEME = string.ascii_letters.encode()
+_NAME = _SCHEME + b"0123456789.-"
 _ADDRESSES = (
-    (re.compile(rb'://[^\s<>"]*'), _NAME[:26]),
-    (re.compile(rb'www\.(?<!\wwww\.)\w[^\s<>"]*'), b""),
+    (re.compile(rb'://[^\s<>"]*'), _SCHEME),
+    (re.compile(rb'\.(?<=\bwww\.)\w[^\s<>"]*', re.IGNORECASE), b"wW"),
     (re.compile(rb"@(?<=\w@)[\w-]{1,63}(?:\.[\w-]+)+"), _NAME + b"_+%"),
-    (re.compile(rb'/(?:(?<=\w\.[a-z]{2}/)|(?<=\w\.(?:com|org|net|gov|edu)/))\w[^\s<>"]*'), _NAME),
+    (re.compile(rb'/(?:(?<=\w\.[a-z]{2}/)|(?<=\w\.(?:com|org|net|gov|edu)/))\w[^\s<>"]*', re.IGNORECASE), _NAME),
 )
-_SPACED = bytes(byte if byte > 127 or chr(byte).isalnum() or chr(byte) == "'" else 32 for byte in range(256))
+_SPACED = bytes(byte if byte > 127 or chr(byte).isalnum() or chr(byte) == "'" else 32 for byte in range(256)).lower()
 _HAN = "\u3400-\u9fff"
 _MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff\u0e01-\u0e4e"
-_LETTERS = rf"(?:[^\W_{_HAN}]|[{_MARKS}])+"
+_LETTERS = rf"(?:[^\W_{_HAN}]++|[{_MARKS}])++"
 _WORD = re.compile(rf"{_LETTERS}(?:'{_LETTERS})*|[{_HAN}]+")
-_INVISIBLE = dict.fromkeys(map(ord, "\xad\u200c\u200d\u2060\ufeff")) | {ord("’"): "'"}
+_INVISIBLE = re.compile("[\xad\u200c\u200d\u2060\ufeff]")
 _ENGLISH_CLITIC = re.compile(r"'(?:s|re|ve|ll|d|m)$")
 _ELISION = re.compile(r"^\w{1,4}'")  # l'eau, dell'arte
 
@@ -49,7 +51,7 @@ def words(text: str) -> list[str]:
 
 def chunked(text: bytes) -> bytes:
     """UTF-8 of the same length, with ASCII letters in lower case, and spaces for addresses and ASCII punctuation."""
-    kept = bytearray(text.lower())
+    kept = bytearray(text)
     for ending, beginning in _ADDRESSES:
         for start, end in [match.span() for match in ending.finditer(kept)]:
             before = kept[max(0, start - 64) : start]
@@ -60,10 +62,10 @@ def chunked(text: bytes) -> bytes:
 
 def words_of_chunk(chunk: str) -> list[str]:
     """The words in one piece of a chunked text."""
-    if not chunk.isascii():
-        chunk = unicodedata.normalize("NFKC", chunk.translate(_INVISIBLE)).replace("İ", "i").lower()
-    elif chunk.isalnum():
-        return [chunk]
+    chunk = chunk.replace("’", "'")
+    if chunk.isascii():
+        return [chunk] if chunk.isalnum() else _WORD.findall(chunk)
+    chunk = unicodedata.normalize("NFKC", _INVISIBLE.sub("", chunk)).replace("İ", "i").lower()
     found = []
     for word in _WORD.findall(chunk):
         # Chinese is written without spaces; overlapping pairs of characters are the usual stand-in for its words.
