@@ -1,5 +1,6 @@
 """Choosing the store that the settings name."""
 
+import os
 from pathlib import Path
 
 from streams.errors import Refusal
@@ -18,4 +19,5 @@ def open_store(general: General, *, create: bool = False) -> Store:
     is_empty = folder.is_dir() and not any(folder.iterdir())
     if not (create or is_empty or (folder / FILE).exists()):
         raise Refusal(f"there is no state in {general.state}; `feedpulse watch` or `feedpulse feeds add` makes one")
-    return SqliteStore(general.state)
+    read_only = (folder / FILE).exists() and not all(os.access(path, os.W_OK) for path in (folder, folder / FILE))
+    return SqliteStore(general.state, read_only=read_only)

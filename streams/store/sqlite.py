@@ -4,7 +4,7 @@ import secrets
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from pathlib import Path
 
 from streams.errors import Refusal
@@ -25,9 +25,12 @@ _GET = "SELECT value FROM entries WHERE tbl = ? AND key = ?"
 class SqliteStore:
     """Threads may share one; other processes may read and write beside it."""
 
-    def __init__(self, folder: Path | str) -> None:
+    def __init__(self, folder: Path | str, *, read_only: bool = False) -> None:
         self._path = Path(folder) / FILE
         self._lock = threading.Lock()
+        self._db: sqlite3.Connection | None = None
+        if read_only:
+            return
         try:
             # Private, because a feed's address may hold its password.
             Path(folder).mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -79,16 +82,25 @@ class SqliteStore:
 
     def close(self) -> None:
         with self._lock:
-            self._db.close()
+            if self._db:
+                self._db.close()
 
     @contextmanager
     def _transaction(self, mode: str = "DEFERRED") -> Iterator[sqlite3.Connection]:
         try:
-            with self._lock, self._db:
-                self._db.execute(f"BEGIN {mode}")
-                yield self._db
+            with self._lock, nullcontext(self._db) if self._db else closing(self._connect_read_only()) as db, db:
+                db.execute(f"BEGIN {mode}")
+                yield db
         except sqlite3.Error as error:
             raise Refusal(f"cannot use {self._path}: {error}; what was committed before is kept") from error
+
+    def _connect_read_only(self) -> sqlite3.Connection:
+        """Anew for each transaction, since a writer with more rights may come and go.
+
+        Without a write-ahead log there is no writer, and SQLite would fail to make one unless told not to try.
+        """
+        mode = "mode=ro" if self._path.with_name(f"{FILE}-wal").exists() else "immutable=1"
+        return sqlite3.connect(f"{self._path.absolute().as_uri()}?{mode}", timeout=30, isolation_level=None, uri=True)
 
 
 def _apply(db: sqlite3.Connection, changes: Changes) -> None:
@@ -100,14 +112,14 @@ def _apply(db: sqlite3.Connection, changes: Changes) -> None:
 @contextmanager
 def sole_use(folder: Path | str) -> Iterator[None]:
     """Hold the folder against a second `watch`. The system frees the lock however the process ends."""
-    lock = sqlite3.connect(Path(folder) / "watch.lock", timeout=0, isolation_level=None)
-    try:
+    with ExitStack() as held:
         try:
-            lock.execute("BEGIN EXCLUSIVE")
+            lock = sqlite3.connect(Path(folder) / "watch.lock", timeout=0, isolation_level=None)
+            held.enter_context(closing(lock)).execute("BEGIN EXCLUSIVE")
         except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+                raise Refusal(f"cannot lock the state in {folder}: {error}") from error
             raise Refusal(
                 f"the state in {folder} is in use by another feedpulse watch; stop that one, or choose another --state"
             ) from error
         yield
-    finally:
-        lock.close()
