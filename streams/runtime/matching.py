@@ -17,6 +17,7 @@ from streams.times import DAY
 
 LATEST_KEPT = 50  # matches of each subscription
 ITEMS_KEPT = 100_000  # over all subscriptions
+SWEEP_EVERY = 2000  # matching items
 _AT_ONCE = 20_000  # items and edited queries, about
 
 encode = msgspec.msgpack.encode
@@ -35,6 +36,7 @@ class Matching:
         paces = {key: stored.decode_pace(pace) for key, pace in store.scan(stored.PACES).items()}
         for page in stored.applied(store):
             self._watchlist.restore(page, paces)
+        self._swept = 0  # the number of matching items at the last sweep
         self._untallied: tuple[Outcome, Changes] | None = None
         self._unwritten: Changes | None = None
 
@@ -52,7 +54,18 @@ class Matching:
             changes[stored.INBOX] = dict.fromkeys(keys) | stored.inbox_entries(rest)
             self._untallied = outcome, changes
             self._write()
+        self._sweep()
         return before[0]
+
+    def _sweep(self) -> None:
+        """Delete the items that are no longer among any subscription's latest, unless that means reading too many."""
+        head, store = self._head, self._store
+        if head.matched_items >= self._swept + SWEEP_EVERY and head.count * LATEST_KEPT <= ITEMS_KEPT:
+            tallies = map(stored.decode_tally, store.scan(stored.TALLIES).values())
+            shown = {str(number) for tally in tallies for number in tally.latest}
+            self._unwritten = {stored.MATCHED: {key: None for key in store.keys(stored.MATCHED) if key not in shown}}
+            self._write()
+            self._swept = head.matched_items
 
     def _changes(self, outcome: Outcome, events: list[Event]) -> Changes:
         watchlist, removed = self._watchlist, dict.fromkeys(map(subscription_id, outcome.removed))

@@ -133,6 +133,18 @@ def test_only_the_latest_matches_and_days_are_kept(store, monkeypatch):
     assert (history.matches, len(store.keys(stored.MATCHED)), delivered(store)) == (100, 70, [])
 
 
+def test_a_matching_item_is_kept_only_while_a_subscription_shows_it(store, monkeypatch):
+    monkeypatch.setattr(matching, "SWEEP_EVERY", 100)
+    SubscriptionList(store).add(["oil", "gas"])
+    titles = ["oil and gas", *(f"oil {number}" for number in range(299))]
+    rows = [Row(feed="f", time=START + number, title=title) for number, title in enumerate(titles)]
+    batches = [Batch(rows=rows[n : n + 50], tick=START + n + 50, replayed=True) for n in range(0, 300, 50)]
+    Embedded(store, Options()).load(batches)
+    oil, gas = (SubscriptionList(store).history(subscription_id(query)).latest for query in ("oil", "gas"))
+    assert [headline.title for headline in oil + gas] == titles[:-51:-1] + titles[:1]
+    assert len(store.keys(stored.MATCHED)) == 51
+
+
 def stream():
     """Ten steady days in eight feeds, with half an hour in which all of them speak of a volcano."""
     chance = random.Random(1)
