@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import deque
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from email.utils import formatdate
@@ -77,8 +77,12 @@ class Newsroom:
 
     async def _document(self, request: web.Request) -> web.Response:
         feed = self._feeds[int(request.match_info["number"]) % _FEEDS]
-        channel = E.channel(E.title(feed.title), *map(_entry, self._listed[feed.url]))
-        return web.Response(body=tostring(E.rss(channel, version="2.0")), content_type="application/rss+xml")
+        return web.Response(body=rss_of(feed.title, self._listed[feed.url]), content_type="application/rss+xml")
+
+
+def rss_of(title: str, listed: Iterable[Row]) -> bytes:
+    document: bytes = tostring(E.rss(E.channel(E.title(title), *map(_entry, listed)), version="2.0"))
+    return document
 
 
 def _entry(row: Row) -> object:
