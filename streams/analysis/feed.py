@@ -21,6 +21,9 @@ HOURS_KEPT = 72
 _HEADLINES_KEPT = 5
 _LONGEST_TEXT = 300
 
+# How a feed's items come, which decides until when it counts as observed.
+Origin = Literal["polls", "archive", "ingest"]
+
 
 class Timeliness(Struct, omit_defaults=True):
     """How well polling keeps up with the feed."""
@@ -37,8 +40,7 @@ class Timeliness(Struct, omit_defaults=True):
 
 class FeedRecord(Struct, omit_defaults=True):
     feed: str
-    # How its items come, which decides until when it counts as observed.
-    origin: Literal["polls", "archive", "ingest"]
+    origin: Origin
     known_since: int
     listing: Listing | None = None
     unlisted: bool = False

@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 from sketches.activity import gini, poisson_gini
-from streams.analysis.feed import FeedRecord, Timeliness
+from streams.analysis.feed import FeedRecord, Origin, Timeliness
 from streams.analysis.kinds import TOPICS
 from streams.analysis.position import Position
 from streams.times import DAY, MINUTE, iso
@@ -59,9 +59,13 @@ def class_of(rate: float, limits: tuple[float, float]) -> str:
 
 def observed_until(record: FeedRecord, position: Position) -> int:
     """The last second at which we would have known of a new item."""
-    if record.origin == "polls":
-        return record.last_success or 0
-    return (position.archive_end if record.origin == "archive" else position.watermark) - 1
+    return (record.last_success or 0) if record.origin == "polls" else _unpolled_until(record.origin, position)
+
+
+def circumstances(origin: Origin, next_poll: int | None, position: Position) -> object:
+    """All that a feed's figures take from the position: while this and the record stay the same, so do they."""
+    overdue = _is_overdue(next_poll, position.watermark)
+    return overdue if origin == "polls" else (overdue, _unpolled_until(origin, position) // DAY, len(position.outages))
 
 
 def figures_of(record: FeedRecord, position: Position, class_limits: tuple[float, float]) -> FeedFigures:
@@ -104,9 +108,17 @@ def status_of(record: FeedRecord, now: int) -> Status:
         return trouble
     if record.pace.bursting:
         return "bursting"
-    if record.next_poll and now > record.next_poll + _OVERDUE:
+    if _is_overdue(record.next_poll, now):
         return "unobserved"
     return "silent" if record.pace.silent else "ok"
+
+
+def _unpolled_until(origin: Origin, position: Position) -> int:
+    return (position.archive_end if origin == "archive" else position.watermark) - 1
+
+
+def _is_overdue(next_poll: int | None, now: int) -> bool:
+    return bool(next_poll and now > next_poll + _OVERDUE)
 
 
 def _polling(record: FeedRecord, sums: Timeliness) -> Polling:

@@ -25,7 +25,8 @@ class Position(Struct):
     delays: list[int] = field(default_factory=lambda: [0] * (len(DELAY_BUCKETS) + 1))
     delay_seconds: int = 0
 
-    # The latest checkpoint, by the clock of the process that wrote it.
+    # How many checkpoints there have been, and the latest, by the clock of the process that wrote it.
+    checkpoints: int = 0
     checkpoint_at: float = 0
     checkpoint_bytes: int = 0
 

@@ -1,6 +1,7 @@
 """The report: every figure, in the one form that all three ways of running give."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -27,7 +28,7 @@ class View:
 
     options: Options
     positions: Sequence[Position]
-    records: dict[str, FeedRecord]
+    records: Mapping[str, FeedRecord]
     alerts: list[Alert]  # each episode once, oldest first
     aggregator: Aggregator
     measures: dict[str, Any]
@@ -49,8 +50,17 @@ class View:
     def feeds(self) -> list[FeedFigures]:
         """Those with the most items first."""
         limits = self.options.class_limits
-        figures = [figures_of(record, self.position_of(feed), limits) for feed, record in self.records.items()]
-        return sorted(figures, key=lambda feed: (-feed.items, feed.feed))
+        return busiest_first(figures_of(each, self.position_of(feed), limits) for feed, each in self.records.items())
+
+    @cached_property
+    def items_by_hour(self) -> Counter[int]:
+        """Over all feeds, for the hours that each keeps."""
+        return _summed(record.hours for record in self.records.values())
+
+    @cached_property
+    def items_by_day(self) -> Counter[int]:
+        """Over all feeds, for the days that each keeps."""
+        return _summed(record.days.open for record in self.records.values())
 
     @cached_property
     def activity(self) -> dict[str, Any]:
@@ -71,6 +81,17 @@ class View:
         counts = self.subscriptions.busiest if brief else self.subscriptions.every()
         report["subscriptions"] = [{"query": query, "matches": matches} for query, matches in counts]
         return report
+
+
+def busiest_first(feeds: Iterable[FeedFigures]) -> list[FeedFigures]:
+    return sorted(feeds, key=lambda feed: (-feed.items, feed.feed))
+
+
+def _summed(counts: Iterable[Mapping[int, int]]) -> Counter[int]:
+    total: Counter[int] = Counter()
+    for each in counts:
+        total.update(each)
+    return total
 
 
 def episodes(alerts: Iterable[Alert]) -> list[Alert]:

@@ -2,13 +2,12 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import Literal
 
 from msgspec.structs import replace
 
 from streams.analysis.alert import Alert, alert_id
 from streams.analysis.digest import Arrival
-from streams.analysis.feed import FeedRecord
+from streams.analysis.feed import FeedRecord, Origin
 from streams.analysis.intake import Effects, Feed
 from streams.analysis.position import Position
 from streams.analysis.subscriptions.events import Edit, Event, sightings
@@ -138,7 +137,7 @@ class Shard:
             if alerts := record.pace.advance(name, time):
                 self._note(record, Effects(alerts=alerts))
 
-    def _feed(self, name: str, origin: Literal["polls", "archive", "ingest"], now: int) -> Feed:
+    def _feed(self, name: str, origin: Origin, now: int) -> Feed:
         if (feed := self.feeds.get(name)) is None:
             feed = self.feeds[name] = Feed(FeedRecord(name, origin, now))
             feed.record.outages_applied = len(self.position.outages)

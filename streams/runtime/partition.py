@@ -12,6 +12,7 @@ from streams.feeds.identity import Known
 from streams.records import Batch
 from streams.store import state
 from streams.store.base import Changes, Store
+from streams.store.revisions import revise
 from streams.store.subscriptions import INBOX, inbox_entries
 
 _FEEDS_HELD = 2000  # between checkpoints; the rest are read again when next polled
@@ -81,7 +82,7 @@ class Partition:
             changes[state.PANES] = state.pane_entry(digest(output.arrivals))
             if self._publish_items:
                 changes[state.items_table(shard.index)] = {f"{self.offset:020}": encode(output.arrivals)}
-        shard.position.checkpoint_at = time.time()
+        changes |= revise(shard.index, shard.position, output.changed, time.time())
         shard.position.checkpoint_bytes = sum(
             len(value or b"") for table in changes.values() for value in table.values()
         )

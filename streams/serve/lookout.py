@@ -43,7 +43,7 @@ class Lookout:
             try:
                 self.vitals = await asyncio.to_thread(read_vitals, self.store, time.time())
                 if time.monotonic() >= due:
-                    pause = await asyncio.to_thread(self._refresh)
+                    pause = await asyncio.to_thread(self.refresh)
                     due = time.monotonic() + pause
                 self.trouble = None
             except Refusal as refusal:
@@ -51,7 +51,7 @@ class Lookout:
                     log.warning("serving the last figures read: %s", refusal)
                 self.trouble = str(refusal)
 
-    def _refresh(self) -> float:
+    def refresh(self) -> float:
         began = time.thread_time()
         self.view, self.read_at = self._read_view(), time.time()
         return _PAUSE_PER_WORK * (time.thread_time() - began)

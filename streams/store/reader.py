@@ -1,58 +1,66 @@
 """Reading the figures out of a store, without writing to it."""
 
-from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from streams.analysis.aggregator import Aggregator
+from streams.analysis.alert import Alert
 from streams.analysis.options import Options
-from streams.analysis.report import View, episodes
+from streams.analysis.position import Position
+from streams.analysis.report import View, busiest_first, episodes
 from streams.store import state
-from streams.store.base import Store, Table
+from streams.store.base import Store
+from streams.store.feed_cache import FeedCache
+from streams.store.revisions import changed_between
 from streams.store.standings import StandingsReader
 from streams.times import week_start
 
-T = TypeVar("T")
-
-
-class _Decoded(Generic[T]):
-    """A table's values, each decoded again only when its bytes change."""
-
-    def __init__(self, decode: Callable[[bytes], T]) -> None:
-        self._decode = decode
-        self._cache: dict[str, tuple[int, T]] = {}
-
-    def of(self, table: Table) -> dict[str, T]:
-        cache = {}
-        for key, stored in table.items():
-            cached = self._cache.get(key)
-            cache[key] = cached if cached and cached[0] == hash(stored) else (hash(stored), self._decode(stored))
-        self._cache = cache
-        return {key: value for key, (_, value) in cache.items()}
-
 
 class Reader:
-    """Keep one and call `view` again: it redoes only what has changed."""
+    """Keep one and call `view` again: it reads and redoes only what has changed."""
 
     def __init__(self, store: Store, options: Options) -> None:
         self._store, self._options = store, options
-        self._feeds, self._alerts = _Decoded(state.decode_feed), _Decoded(state.decode_alert)
+        self._positions: list[Position] = []  # as of which the feeds are held
+        self._feeds = FeedCache(store, options.class_limits)
+        self._alerts: dict[str, Alert] = {}
         self._standings = StandingsReader(store)
         self._measured: tuple[object, Aggregator, dict[str, Any]] | None = None
 
     def view(self) -> View:
         manifest = state.read_manifest(self._store)
-        partitions = manifest.partitions if manifest else 1
-        positions = state.read_positions(self._store, partitions)
-        stored = self._store.get(state.SUMMARIES, [state.PROGRESS])
+        positions = state.read_positions(self._store, manifest.partitions if manifest else 1)
+        self._follow(positions)
+        feeds, alerts, standings = self._feeds, episodes(self._alerts.values()), self._standings.read()
+        view = View(self._options, positions, feeds.records(positions), alerts, *self._measures(positions), standings)
+        # The view would otherwise decode every record to work these out.
+        view.feeds = busiest_first(feeds.figures())
+        view.items_by_hour, view.items_by_day = feeds.items_by_hour.copy(), feeds.items_by_day.copy()
+        return view
+
+    def _follow(self, positions: list[Position]) -> None:
+        """Bring the feeds and the alerts up to date."""
+        store = self._store
+        if len(positions) != len(self._positions):
+            self._feeds, self._positions = FeedCache(store, self._options.class_limits), []
+        changed = changed_between(store, self._positions, positions)
+        self._feeds.update(positions, changed)
+        # An episode that has ended never changes, unless the store has gone back in time.
+        final = {} if changed is None else {key: alert for key, alert in self._alerts.items() if alert.ended}
+        keys = store.keys(state.ALERTS)
+        fresh = store.get(state.ALERTS, [key for key in keys if key not in final])
+        self._alerts = {key: final[key] for key in keys if key in final}
+        self._alerts.update((key, state.decode_alert(stored)) for key, stored in fresh.items())
+        self._positions = positions
+
+    def _measures(self, positions: list[Position]) -> tuple[Aggregator, dict[str, Any]]:
+        """They change only with new items, a step, or the end of a week."""
         sealed = min(position.watermark for position in positions)
-        # The measures change only with new items, a step, or the end of a week.
-        stamp = [position.items for position in positions], state.decode_progress(stored).folds, week_start(sealed)
+        progress = state.decode_progress(self._store.get(state.SUMMARIES, [state.PROGRESS]))
+        stamp = [position.items for position in positions], progress.folds, week_start(sealed)
         if self._measured is None or self._measured[0] != stamp:
             aggregator = self._with_open_panes(sealed)
             self._measured = stamp, aggregator, aggregator.report()
-        records = self._feeds.of(self._store.scan(state.FEEDS))
-        alerts = episodes(self._alerts.of(self._store.scan(state.ALERTS)).values())
-        return View(self._options, positions, records, alerts, *self._measured[1:], self._standings.read())
+        return self._measured[1:]
 
     def _with_open_panes(self, sealed: int) -> Aggregator:
         """A copy of the aggregator that has also taken the items still on their way to it."""

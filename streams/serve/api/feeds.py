@@ -47,9 +47,9 @@ def _feeds(view: View, query: FeedsQuery) -> dict[str, Any]:
 
 
 def _with_recent_days(view: View, feed: FeedFigures) -> dict[str, Any]:
-    days, today = view.records[feed.feed].days, (view.time - 1) // DAY
-    last = observed_until(view.records[feed.feed], view.position_of(feed.feed)) // DAY
-    counts = [days.on(day) if day <= last else None for day in range(today - RECENT_DAYS + 1, today + 1)]
+    record, today = view.records[feed.feed], (view.time - 1) // DAY
+    last = observed_until(record, view.position_of(feed.feed)) // DAY
+    counts = [record.days.on(day) if day <= last else None for day in range(today - RECENT_DAYS + 1, today + 1)]
     return {**to_builtins(feed), "recent_days": counts}
 
 

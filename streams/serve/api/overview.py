@@ -19,11 +19,7 @@ _SETTLED_ITEMS = 10_000
 @once_per_view
 def _overview(view: View) -> dict[str, Any]:
     vocabulary, began = view.measures["vocabulary"], view.aggregator.progress.began
-    hours: Counter[int] = Counter()
-    days: Counter[int] = Counter()
-    for record in view.records.values():
-        hours.update(record.hours)
-        days.update(record.days.open)
+    hours, days = view.items_by_hour, view.items_by_day
     now = max(view.time - 1, 0)
     first_day = max(now // DAY - DAYS_SHOWN + 1, min(days, default=now // DAY))
     return {
@@ -59,7 +55,7 @@ def headline_as_json(view: View, headline: Headline) -> dict[str, Any]:
 
 
 def title_of(view: View, feed: str | None) -> str:
-    return view.records[feed].name if feed in view.records else ""
+    return record.name if (record := view.records.get(feed or "")) else ""
 
 
 def _counts(counts: Counter[int], first: int, now: int, width: int) -> list[dict[str, Any]]:
@@ -69,9 +65,8 @@ def _counts(counts: Counter[int], first: int, now: int, width: int) -> list[dict
 
 
 def _latest(view: View) -> list[Headline]:
-    records = (record for record in view.records.values() if record.latest)
-    newest = heapq.nlargest(_HEADLINES, records, key=lambda record: record.latest[0].time)
-    headlines = (headline for record in newest for headline in record.latest)
+    newest = heapq.nlargest(_HEADLINES, view.feeds, key=lambda feed: feed.last_item or "")
+    headlines = (headline for feed in newest for headline in view.records[feed.feed].latest)
     return heapq.nlargest(_HEADLINES, headlines, key=lambda headline: headline.time)
 
 

@@ -19,7 +19,7 @@ def _of_polling(name: str, about: str, read: Callable[[Polling], float | None]) 
 
 
 def _of_record(name: str, about: str, read: Callable[[FeedRecord], float | None]) -> Family[Figures]:
-    return Family(name, about, lambda figures: ((each.feed, read(each)) for each in _records(figures)), ("feed",))
+    return Family(name, about, lambda figures: ((each.feed, read(each)) for each in figures.records), ("feed",))
 
 
 def _of_last_day(name: str, about: str, read: Callable[[FeedRecord, int, int], float]) -> Family[Figures]:
@@ -29,13 +29,9 @@ def _of_last_day(name: str, about: str, read: Callable[[FeedRecord, int, int], f
     return Family(name, about, rows, ("feed",))
 
 
-def _records(figures: Figures) -> Iterator[FeedRecord]:
-    return (figures.view.records[feed.feed] for feed in figures.feeds)
-
-
 def _last_days(figures: Figures) -> Iterator[tuple[FeedRecord, int, int]]:
     """Each observed feed's last 24 clock hours, the unfinished one included."""
-    for record in _records(figures):
+    for record in figures.records:
         now = observed_until(record, figures.view.position_of(record.feed))
         if now > 0 and record.days.first is not None:
             yield record, (now // HOUR + 1) * HOUR - DAY, now + 1
@@ -57,7 +53,7 @@ def _info(figures: Figures) -> Iterator[Row]:
 
 
 def _bursts(figures: Figures) -> Iterator[Row]:
-    return ((each.feed, each.pace.bursting or each.feed in figures.missed_bursts) for each in _records(figures))
+    return ((each.feed, each.pace.bursting or each.feed in figures.missed_bursts) for each in figures.records)
 
 
 def _events(figures: Figures) -> Iterator[Row]:

@@ -36,9 +36,7 @@ def timeline_of(views: Iterable[View], settings: MetricSettings) -> Timeline:
 def _count_hours(view: View, items: Series) -> None:
     """Add the all-time count at each hour of the day that the view ends."""
     midnight = (view.time - 1) // DAY * DAY
-    hours: Counter[int] = Counter()
-    for record in view.records.values():
-        hours.update({hour: count for hour, count in record.hours.items() if hour >= midnight // HOUR})
+    hours = Counter({hour: count for hour, count in view.items_by_hour.items() if hour >= midnight // HOUR})
     count = view.items - hours.total()
     for time in range(midnight, view.time, HOUR):
         if not items.times or time > items.times[-1]:

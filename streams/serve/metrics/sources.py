@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from streams.analysis.alert import Alert
+from streams.analysis.feed import FeedRecord
 from streams.analysis.feed_figures import FeedFigures
 from streams.analysis.position import Position
 from streams.analysis.report import View
@@ -24,6 +25,10 @@ class Figures:
         self.feeds: list[FeedFigures] = selection.choose(view)
         self.limit, self.alerting_left_out = selection.limit, selection.alerting_left_out
         self.missed_bursts = missed_bursts  # feeds whose burst began and ended between two scrapes
+
+    @cached_property
+    def records(self) -> list[FeedRecord]:
+        return [self.view.records[feed.feed] for feed in self.feeds]
 
     @cached_property
     def open_alerts(self) -> list[Alert]:
