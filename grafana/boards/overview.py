@@ -10,7 +10,7 @@ _BROKEN = "failing|blocked|gone|unreadable"
 
 
 def _open(kind: str) -> str:
-    return daily("alerts_open", f'kind="{kind}"')
+    return daily("open_alerts", f'kind="{kind}"')
 
 
 def _feeds(statuses: str) -> str:
@@ -69,7 +69,7 @@ BOARD = Board(
             graph(
                 "Open alerts",
                 "Episodes that had begun and not ended, by kind.",
-                {"{{kind}}": f"max by (kind) ({peak('alerts_open')}) > 0"},
+                {"{{kind}}": f"max by (kind) ({peak('open_alerts')}) > 0"},
                 stacked=True,
             )
             .draw_style(GraphDrawStyle.BARS)

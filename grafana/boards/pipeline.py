@@ -23,7 +23,7 @@ BOARD = Board(
             figure(
                 "Behind by",
                 "The clock less stream time. Seconds while polling; large during a replay.",
-                f"clamp_min(time() - {live('stream_time_seconds')}, 0)",
+                f"clamp_min(time() - {live('stream_timestamp_seconds')}, 0)",
                 "s",
             ),
             figure("Exported feeds", "Feeds that have series of their own.", live("exported_feeds")),
@@ -81,7 +81,7 @@ BOARD = Board(
             graph(
                 "Waiting",
                 "Alerts in each channel's queue, those saved for a digest included.",
-                {"{{channel}}": live("delivery_waiting")},
+                {"{{channel}}": live("delivery_waiting_alerts")},
             ).no_value(_NO_CHANNEL),
             graph(
                 "Overdue",
@@ -106,7 +106,7 @@ BOARD = Board(
             graph(
                 "Rejected per hour",
                 "Messages that could not be read. The topic NAME.rejected has the reasons.",
-                {"{{source}}": f"increase({live('rejected_total')}[1h])"},
+                {"{{topic}}": f"increase({live('rejected_total')}[1h])"},
             ),
         ),
     ],

@@ -112,7 +112,7 @@ def test_matches_are_counted_up_to_each_day(prometheus):
 def test_a_burst_is_one_from_its_first_second_to_its_last(prometheus, archive):
     (alert,) = [alert for alert in run_json("analyze", archive)["alerts"] if alert["kind"] == "burst"]
     start, end = (int(datetime.fromisoformat(alert[key]).timestamp()) for key in ("at", "ended"))
-    for name in ("sum(feedpulse_feed_burst)", 'feedpulse_alerts_open{kind="burst"}'):
+    for name in ("sum(feedpulse_feed_burst)", 'feedpulse_open_alerts{kind="burst"}'):
         (series,) = prometheus.api("query_range", query=f"{name} > 0", start=BURST, end=end + 600, step=1)["result"]
         assert series["values"] == [[time, "1"] for time in range(start, end)]
         assert value(prometheus, name, end) == value(prometheus, name, MONDAY + 20 * DAY) == 0

@@ -9,7 +9,7 @@ groups:
           max_over_time(feedpulse_feed_burst[2m]) == 1
             unless on (job, feed) feedpulse_feed_muted
             unless on (job) feedpulse_kind_muted{kind="burst"}
-            unless on (job) time() - min_over_time(feedpulse_stream_time_seconds[2m]) > 3600
+            unless on (job) time() - min_over_time(feedpulse_stream_timestamp_seconds[2m]) > 3600
         labels: {severity: info, scope: news}
         annotations:
           summary: "{{ $labels.feed }} is publishing far more than usual"
@@ -19,7 +19,7 @@ groups:
         expr: |
           max_over_time(feedpulse_trend[2m]) == 1
             unless on (job) feedpulse_kind_muted{kind="trend"}
-            unless on (job) time() - min_over_time(feedpulse_stream_time_seconds[2m]) > 3600
+            unless on (job) time() - min_over_time(feedpulse_stream_timestamp_seconds[2m]) > 3600
         labels: {severity: info, scope: news}
         annotations:
           summary: "Trending across sources: {{ $labels.story }}"
@@ -43,7 +43,7 @@ groups:
           feedpulse_feed_status{status="silent"} == 1
             unless on (job, feed) feedpulse_feed_muted
             unless on (job) feedpulse_kind_muted{kind="silence"}
-            unless on (job) time() - feedpulse_stream_time_seconds > 3600
+            unless on (job) time() - feedpulse_stream_timestamp_seconds > 3600
         labels: {severity: info, scope: health}
         annotations:
           summary: "{{ $labels.feed }} answers, but has been quiet for improbably long"
@@ -117,7 +117,7 @@ groups:
           runbook: docs/runbook.md#feedsunobserved
 
       - alert: HostFailing
-        expr: feedpulse_alerts_open{kind="host"} > 0 unless on (job, kind) feedpulse_kind_muted
+        expr: feedpulse_open_alerts{kind="host"} > 0 unless on (job, kind) feedpulse_kind_muted
         for: 5m
         labels: {severity: warning, scope: health}
         annotations:
@@ -125,7 +125,7 @@ groups:
           runbook: docs/runbook.md#hostfailing
 
       - alert: NetworkDown
-        expr: feedpulse_alerts_open{kind="network"} > 0 unless on (job, kind) feedpulse_kind_muted
+        expr: feedpulse_open_alerts{kind="network"} > 0 unless on (job, kind) feedpulse_kind_muted
         for: 5m
         labels: {severity: critical, scope: pipeline}
         annotations:

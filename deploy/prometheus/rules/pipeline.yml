@@ -20,7 +20,7 @@ groups:
 
       # Producers tick every few seconds even when no feed is due. During a replay stream time is old, but it moves.
       - alert: PipelineStalled
-        expr: changes(feedpulse_stream_time_seconds[5m]) == 0 and time() - feedpulse_stream_time_seconds > 300
+        expr: changes(feedpulse_stream_timestamp_seconds[5m]) == 0 and time() - feedpulse_stream_timestamp_seconds > 300
         for: 2m
         labels: {severity: critical, scope: pipeline}
         annotations:
@@ -48,7 +48,7 @@ groups:
         expr: increase(feedpulse_rejected_total[15m]) > 0
         labels: {severity: warning, scope: pipeline}
         annotations:
-          summary: "Messages on the {{ $labels.source }} topic cannot be read"
+          summary: "Messages on the {{ $labels.topic }} topic cannot be read"
           runbook: docs/runbook.md#messagesrejected
 
       - alert: AlertingFeedsHidden

@@ -10,7 +10,7 @@ tests:
       - {series: 'feedpulse_feed_burst{feed="calm"}', values: 0x60}
       - {series: 'feedpulse_feed_burst{feed="muted"}', values: 1x60}
       - {series: 'feedpulse_feed_muted{feed="muted"}', values: 1x60}
-      - {series: feedpulse_stream_time_seconds, values: 0+15x60}
+      - {series: feedpulse_stream_timestamp_seconds, values: 0+15x60}
     alert_rule_test:
       - {eval_time: 5m, alertname: FeedBurst}
       - eval_time: 6m
@@ -26,7 +26,7 @@ tests:
       - {series: 'feedpulse_feed_burst{feed="a"}', values: 1x9 0x10}
       - {series: 'feedpulse_trend{story="Titan"}', values: 1x20}
       - {series: 'feedpulse_feed_status{feed="b", status="silent"}', values: 1x20}
-      - {series: feedpulse_stream_time_seconds, values: -900000+80000x9 600+60x10}
+      - {series: feedpulse_stream_timestamp_seconds, values: -900000+80000x9 600+60x10}
     promql_expr_test:
       - {eval_time: 9m, expr: ALERTS}
       - eval_time: 10m
@@ -85,8 +85,8 @@ tests:
       - {series: 'feedpulse_feed_status{feed="b", status="failing"}', values: 1x40}
       - {series: 'feedpulse_feed_in_outage{feed="a"}', values: _x3 1x37}
       - {series: 'feedpulse_feed_in_outage{feed="b"}', values: _x3 1x37}
-      - {series: 'feedpulse_alerts_open{kind="host"}', values: 0x2 1x17 0x20}
-      - {series: 'feedpulse_alerts_open{kind="network"}', values: 0x20 1x20}
+      - {series: 'feedpulse_open_alerts{kind="host"}', values: 0x2 1x17 0x20}
+      - {series: 'feedpulse_open_alerts{kind="network"}', values: 0x20 1x20}
     promql_expr_test:
       - eval_time: 20m
         expr: count by (alertname) (ALERTS{alertstate="firing"})

@@ -6,11 +6,11 @@ tests:
     interval: 1m
     input_series:
       - {series: 'up{job="feedpulse"}', values: 1x10 0 0 1x30}
-      - {series: feedpulse_stream_time_seconds, values: -900000+40000x20 1260+60x20}
+      - {series: feedpulse_stream_timestamp_seconds, values: -900000+40000x20 1260+60x20}
       - {series: 'feedpulse_partition_lag_messages{partition="0"}', values: 90000-2000x40}
       - {series: 'feedpulse_partition_lag_messages{partition="1"}', values: 20x40}
       - {series: 'feedpulse_checkpoint_timestamp_seconds{partition="0"}', values: 0+60x40}
-      - {series: 'feedpulse_rejected_total{source="ingest"}', values: 7x40}
+      - {series: 'feedpulse_rejected_total{topic="ingest"}', values: 7x40}
       - {series: 'feedpulse_delivery_overdue_seconds{channel="c"}', values: 0+60x10 0x30}
       - {series: 'feedpulse_deliveries_total{channel="c", outcome="dropped"}', values: 3x40}
       - {series: 'feedpulse_deliveries_total{channel="c", outcome="sent"}', values: 0+1x40}
@@ -39,7 +39,7 @@ tests:
     interval: 1m
     input_series:
       - {series: 'up{job="feedpulse"}', values: 1x30}
-      - {series: feedpulse_stream_time_seconds, values: 0+60x10 600x20}
+      - {series: feedpulse_stream_timestamp_seconds, values: 0+60x10 600x20}
       - {series: 'feedpulse_checkpoint_timestamp_seconds{partition="0"}', values: 0+60x30}
       - {series: 'feedpulse_checkpoint_timestamp_seconds{partition="1"}', values: 0+60x10 600x20}
     promql_expr_test:
@@ -82,16 +82,16 @@ tests:
     interval: 1m
     input_series:
       - {series: 'up{job="feedpulse"}', values: 1x40}
-      - {series: 'feedpulse_rejected_total{source="ingest"}', values: 0x10 1x30}
+      - {series: 'feedpulse_rejected_total{topic="ingest"}', values: 0x10 1x30}
       - {series: 'feedpulse_delivery_overdue_seconds{channel="down"}', values: 0+60x20 0x20}
       - {series: 'feedpulse_deliveries_total{channel="full", outcome="dropped"}', values: 0x10 5x30}
     promql_expr_test:
       - eval_time: 18m
-        expr: count by (alertname, source, channel) (ALERTS{alertstate="firing"})
+        expr: count by (alertname, topic, channel) (ALERTS{alertstate="firing"})
         exp_samples:
-          - {labels: '{alertname="MessagesRejected", source="ingest"}', value: 1}
+          - {labels: '{alertname="MessagesRejected", topic="ingest"}', value: 1}
           - {labels: '{alertname="AlertsUndeliverable", channel="down"}', value: 1}
           - &dropped {labels: '{alertname="AlertsDropped", channel="full"}', value: 1}
       - eval_time: 30m
-        expr: count by (alertname, source, channel) (ALERTS{alertstate="firing"})
+        expr: count by (alertname, topic, channel) (ALERTS{alertstate="firing"})
         exp_samples: [*dropped]

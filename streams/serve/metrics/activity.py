@@ -48,12 +48,12 @@ def _trends(figures: Figures) -> list[Row]:
 
 
 ITEMS: Family[Figures] = Family("items_total", "New items, over all time.", lambda figures: figures.view.items)
-ALERTS_OPEN = Family("alerts_open", "Episodes that have not ended.", _open_alerts, ("kind",))
+OPEN_ALERTS = Family("open_alerts", "Episodes that have not ended.", _open_alerts, ("kind",))
 TREND = Family("trend", f"1 while a story trends; the newest {STORIES}.", _trends, ("story",))
 
 FAMILIES: tuple[Family[Figures], ...] = (
     ITEMS,
-    ALERTS_OPEN,
+    OPEN_ALERTS,
     TREND,
     Family("feeds", "Feeds known, by status.", _statuses, ("status",)),
     Family("exported_feeds", "Feeds that have series of their own.", lambda figures: len(figures.feeds)),

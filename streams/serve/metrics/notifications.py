@@ -38,7 +38,7 @@ FAMILIES: tuple[Family[Running], ...] = (
     Family(
         "deliveries_total", "Alerts sent or dropped, and attempts that failed.", _deliveries, ("channel", "outcome")
     ),
-    _of_channels("delivery_waiting", "Alerts in the channel's queue.", lambda tally: tally.waiting),
+    _of_channels("delivery_waiting_alerts", "Alerts in the channel's queue.", lambda tally: tally.waiting),
     _of_channels("delivery_overdue_seconds", "How long ago the oldest of them should have left.", Tally.overdue),
     Family("feed_muted", "1 while the feed, or a group of it, is muted.", _muted_feeds, ("feed",)),
     Family("kind_muted", "1 while a kind of alert is muted.", _muted_kinds, ("kind",)),

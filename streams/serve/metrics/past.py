@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from streams.analysis.alert import Alert
 from streams.analysis.report import View
-from streams.serve.metrics.activity import ALERTS_OPEN, ITEMS, TREND, story_of
+from streams.serve.metrics.activity import ITEMS, OPEN_ALERTS, TREND, story_of
 from streams.serve.metrics.catalogue import OF_FIGURES
 from streams.serve.metrics.feeds import FEED_BURST
 from streams.serve.metrics.selection import MetricSettings, Selection
@@ -57,7 +57,7 @@ def _draw_episodes(timeline: Timeline, alerts: Iterable[Alert], period: Span) ->
                 feeds[alert.feed].append(span)
             elif alert.kind == "trend":
                 stories[story_of(alert)].append(span)
-    for family, spans in ((ALERTS_OPEN, kinds), (FEED_BURST, feeds)):
+    for family, spans in ((OPEN_ALERTS, kinds), (FEED_BURST, feeds)):
         daily = timeline.series_of(family)
         timeline.replace(family, {key: _open_at(spans[key[0]], each.times, period) for key, each in daily.items()})
     timeline.replace(TREND, {(story,): _open_at(spans, (), period) for story, spans in stories.items()})

@@ -47,7 +47,7 @@ FAMILIES: tuple[Family[Running], ...] = (
     ),
     Family("item_delay_seconds", "Time from an item's publication to its fetch.", _delays, ("le",)),
     Family(
-        "stream_time_seconds",
+        "stream_timestamp_seconds",
         "The time up to which every partition has been read.",
         lambda running: min(position.watermark for position in running.positions) or None,
     ),
@@ -60,7 +60,7 @@ FAMILIES: tuple[Family[Running], ...] = (
         "rejected_total",
         "Kafka messages that could not be read, by topic.",
         lambda running: running.lookout.vitals.rejects.items(),
-        ("source",),
+        ("topic",),
     ),
     Family("workers", "A cluster's live workers.", _workers),
     Family("unowned_partitions", "A cluster's partitions that no worker is reading.", _unowned),

@@ -1,0 +1,19 @@
+"""Every line of metrics.txt is a promise: add to it, but never change or remove one."""
+
+import re
+from pathlib import Path
+
+from streams.serve.metrics.catalogue import OF_FIGURES, OF_RUNNING
+from tests.support.needs import ROOT
+
+FAMILIES = (*OF_FIGURES, *OF_RUNNING)
+
+
+def test_names_types_and_labels_are_those_listed():
+    found = [" ".join((family.full_name, family.kind, *family.labels)) for family in FAMILIES]
+    assert sorted(found) == Path(__file__).with_name("metrics.txt").read_text().splitlines()
+
+
+def test_the_manual_has_every_family_with_its_labels():
+    rows = re.findall(r"^\| `(feedpulse_\w+)(?:\{(.*?)\})?`", (ROOT / "docs/metrics.md").read_text(), re.MULTILINE)
+    assert sorted(rows) == sorted((family.full_name, ",".join(family.labels)) for family in FAMILIES)
