@@ -1,9 +1,12 @@
 import json
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 from tests.support.needs import ROOT, missing
+
+OURS = ".py", "py.typed", ".js", ".css", ".html", "icon.svg", "NOTICES.md"
 
 
 def test_the_wheel_works_outside_the_checkout(tmp_path):
@@ -22,4 +25,13 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
     report = json.loads(call(feedpulse, "analyze", "-", "--json", "--html", "report.html", input=rows))
     assert report["items"]["count"] == 300
     assert report["vocabulary"]["wordnet"]["size"]["estimate"] > 100
-    assert "<script" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "Plotly, Inc." in page
+    assert "this permission notice shall be included" in page
+
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        notices = wheel.read("streams/NOTICES.md").decode()
+        assert b"WordNet 3.0 Copyright" in wheel.read("streams/text/wordnet/LICENSE")
+        data = [name for name in wheel.namelist() if not name.startswith("feedpulse-") and not name.endswith(OURS)]
+    assert data
+    assert [name for name in data if name.removeprefix("streams/") not in notices] == []

@@ -17,7 +17,8 @@ def plotly_script() -> str:
     # It inlines a style sheet for maps, which the policy forbids, unless an element already has that sheet's id.
     taken = re.findall(r'document\.getElementById\(("[0-9a-f]{64}")\)', script)
     claims = (f'document.head.append(Object.assign(document.createElement("meta"), {{id: {id}}}));\n' for id in taken)
-    return "".join(claims) + script
+    licence = distribution("plotly").read_text("licenses/LICENSE.txt")  # its own banner only names it
+    return f"/* plotly.js, below:\n{licence}*/\n" + "".join(claims) + script
 
 
 def digest_source(text: str) -> str:
