@@ -40,6 +40,11 @@ def test_any_size_gives_that_many_distinct_items_in_order(items, feeds):
     assert not feeds or len({row.feed for row in made}) == min(feeds, items)
 
 
+@pytest.mark.parametrize("count", [60, 3000])
+def test_feeds_have_titles_of_their_own(count):
+    assert len({feed.title for feed in population(count)}) == count
+
+
 def test_the_seed_decides_the_stream():
     first, again, other = (list(plan(200, seed=seed).rows()) for seed in (1, 1, 2))
     assert first == again != other

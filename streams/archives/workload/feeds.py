@@ -1,5 +1,7 @@
 """A population of feeds with the study's classes, source types, hosts and habits."""
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -31,6 +33,7 @@ _TYPES = {
     "blog": (0.3393, (0.043, 0.247, 0.710)),
 }
 _SECTIONS = {"social": "@posts", "press": "news", "forum": "forum", "sales": "shop", "misc": "updates", "blog": "blog"}
+_DESKS = ("", ": World", ": Business", ": Science", ": Culture", ": Local", ": Opinion", ": Travel")
 
 # Table 3: the share of items with each field. Titles, descriptions and links go missing item by item instead.
 _FIELD_USE = {
@@ -69,11 +72,12 @@ def population(count: int, seed: int = 0) -> list[Feed]:
     use = {name: np.concatenate([_users(r, share, rng) for r in by_class]) for name, share in _FIELD_USE.items()}
     hosts, repeats = _hosts(rates, rng)
     names = coin(hosts + _HOST_NUMBERS)
+    titles = _titles(names, types)
     peaks, weekends = np.rint(rng.normal(15, 3, count)) % 24, rng.uniform(0.4, 1.0, count)
     return [
         Feed(
             url=f"https://{name.lower()}.example/{_SECTIONS[kind]}/{index + 1}.xml",
-            title=f"{name} {_SECTIONS[kind].lstrip('@').capitalize()}",
+            title=titles[index],
             host=f"{name.lower()}.example",
             source_type=kind,
             rate=float(rates[index]),
@@ -91,6 +95,16 @@ def apportion(total: int, weights: NDArray[np.floating] | NDArray[np.integer]) -
     sums = np.cumsum(weights, dtype=np.float64)
     parts: NDArray[np.int64] = np.diff(np.rint(sums / sums[-1] * total), prepend=0).astype(np.int64)
     return parts
+
+
+def _titles(names: Iterable[str], types: list[str]) -> list[str]:
+    """No two alike, although a host may have many feeds of one type."""
+    titles, used = [], Counter[str]()
+    for name, kind in zip(names, types, strict=True):
+        stem = f"{name} {_SECTIONS[kind].lstrip('@').capitalize()}"
+        titles.append(stem + (_DESKS[used[stem]] if used[stem] < len(_DESKS) else f" {used[stem] + 1}"))
+        used[stem] += 1
+    return titles
 
 
 def _rates(kind: _Class, count: int) -> NDArray[np.float64]:
