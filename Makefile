@@ -1,25 +1,37 @@
-PYTHON ?= python3
-FEEDS ?= examples/feeds.opml
+SUITABLE = import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))
+PYTHON ?= $(shell for name in python3 python3.13 python3.12 python3.11; do \
+	$$name -c '$(SUITABLE)' 2> /dev/null && echo $$name && break; done)
 BIN = .venv/bin
+INSTALL = $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --editable
+
+# FEEDS is a file, or addresses with spaces between. The examples are only for those who have no feeds yet.
+EXAMPLES = $(if $(filter undefined,$(origin FEEDS)),examples/feeds.opml)
+SOURCES = $(if $(shell test -e "$(FEEDS)" && echo file),"$(FEEDS)",$(foreach each,$(FEEDS),"$(each)"))
 
 .PHONY: help install run demo test lint dashboards benchmarks
 
 help: ## List these targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 16
 
-install: .venv/installed ## Make the virtual environment
+install: .venv/installed ## Make the virtual environment, with the tools for tests
 
-.venv/installed: pyproject.toml
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --editable '.[dev]'
-	$(BIN)/python -m compileall -q streams sketches
-	touch $@
+.venv/product: pyproject.toml
+	@test -n "$(PYTHON)" || { echo "feedpulse needs Python 3.11 to 3.13: name one with PYTHON=..." >&2; exit 1; }
+	@echo "Installing feedpulse in .venv"
+	@test -x $(BIN)/uv || { $(PYTHON) -m venv .venv && $(BIN)/python -m pip install -q --disable-pip-version-check uv; }
+	@$(INSTALL) .
+	@$(BIN)/python -m compileall -q streams sketches
+	@touch $@
 
-run: install ## Watch the feeds that FEEDS names
-	$(BIN)/feedpulse watch "$(FEEDS)"
+.venv/installed: .venv/product
+	@echo "Installing the tools for tests"
+	@$(INSTALL) '.[dev]'
+	@touch $@
 
-demo: install ## Watch synthetic feeds, with no network
+run: .venv/product ## Watch the feeds that FEEDS names, and those of earlier runs
+	$(BIN)/feedpulse watch $(or $(SOURCES),$(if $(wildcard feedpulse-state),,$(EXAMPLES)))
+
+demo: .venv/product ## Watch synthetic feeds, with no network
 	$(BIN)/feedpulse demo
 
 test: install ## Run the tests; those that need a missing program are skipped

@@ -8,11 +8,10 @@ PROMETHEUS_PORT ?= 9090
 ALERTMANAGER_PORT ?= 9093
 LISTEN ?= 127.0.0.1:8750
 WORKERS ?= 2
-FEEDS ?= examples/feeds.opml
 
 STACK = RUN="$(RUN)" KAFKA_JARS="$(KAFKA_JARS)" KAFKA_PORT=$(KAFKA_PORT) CONTROLLER_PORT=$(CONTROLLER_PORT) \
 	REDIS_PORT=$(REDIS_PORT) PROMETHEUS_PORT=$(PROMETHEUS_PORT) ALERTMANAGER_PORT=$(ALERTMANAGER_PORT) \
-	LISTEN=$(LISTEN) WORKERS=$(WORKERS) FEEDS="$(FEEDS)" $(BIN)/python deploy/stack.py
+	LISTEN=$(LISTEN) WORKERS=$(WORKERS) FEEDS="$(FEEDS)" EXAMPLES="$(EXAMPLES)" $(BIN)/python deploy/stack.py
 
 .PHONY: kafka-jars services services-down stack stack-down
 
@@ -33,4 +32,4 @@ stack: install $(KAFKA_JARS) ## Start the whole system, less Grafana, in the bac
 services-down: install ## Stop what `make services` or `make stack` started
 	@$(STACK) down
 
-stack-down: services-down
+stack-down: services-down ## The same

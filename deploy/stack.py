@@ -1,6 +1,7 @@
 """Start or stop the groups of supervisord.conf, and wait for them. Run by services.mk, which sets the variables."""
 
 import hashlib
+import json
 import os
 import shutil
 import socket
@@ -15,6 +16,7 @@ from pathlib import Path
 from streams.errors import Refusal
 from streams.runtime.cluster.broker import Broker
 from streams.runtime.cluster.settings import KafkaSettings
+from streams.settings import CONFIG_VARIABLE, DEFAULT_FILE
 from streams.store.redis import RedisStore
 
 DEPLOY = Path(__file__).resolve().parent
@@ -39,11 +41,9 @@ def services() -> None:
 
 def stack() -> None:
     require({"prometheus": "prometheus", ALERTMANAGER_PROGRAM: "prometheus-alertmanager"})
+    feedpulse("doctor", "--state", str(RUN))  # a mistake in the settings would only show in the roles' logs
     services()
-    if feeds := os.environ["FEEDS"]:
-        add = [BIN / "feedpulse", "--config", DEPLOY / "feedpulse.toml", "feeds", "add", "--redis", f"redis://{REDIS}"]
-        if subprocess.run([*add, *([feeds] if os.path.lexists(feeds) else feeds.split())], check=False).returncode:
-            sys.exit(1)
+    add_feeds()
     lay_out_prometheus()
     start("stack", LISTEN, PROMETHEUS, ALERTMANAGER)
     pages = {
@@ -55,6 +55,22 @@ def stack() -> None:
     for name, page in pages.items():
         wait_for(name, lambda page=page: direct.open(f"http://{page}", timeout=10).close())
     print(f"feedpulse     http://{LISTEN}\nPrometheus    http://{PROMETHEUS}\nAlertmanager  http://{ALERTMANAGER}")
+    print(f"Settings      {os.environ[CONFIG_VARIABLE]}\nLogs          {RUN}/logs\n`make stack-down` stops it all.")
+
+
+def add_feeds() -> None:
+    redis, feeds = ("--redis", f"redis://{REDIS}"), os.environ["FEEDS"]
+    if not feeds and not json.loads(feedpulse("feeds", "list", "--json", *redis)):
+        feeds = os.environ["EXAMPLES"]
+    if feeds:
+        print(feedpulse("feeds", "add", *redis, *([feeds] if os.path.lexists(feeds) else feeds.split())), end="")
+
+
+def feedpulse(*arguments: str) -> str:
+    result = subprocess.run([BIN / "feedpulse", *arguments], stdout=subprocess.PIPE, text=True, check=False)
+    if result.returncode:
+        sys.exit(result.stdout.strip() or 1)
+    return result.stdout
 
 
 def down() -> None:
@@ -134,6 +150,8 @@ def main() -> None:
     place = RUN / "supervisor.sock"
     if len(bytes(place)) > 90:
         place = Path(tempfile.gettempdir()) / f"feedpulse-{hashlib.sha256(bytes(RUN)).hexdigest()[:16]}.sock"
+    own = os.environ.get(CONFIG_VARIABLE) or (Path(DEFAULT_FILE).exists() and DEFAULT_FILE)
+    os.environ[CONFIG_VARIABLE] = str(Path(own or DEPLOY / DEFAULT_FILE).absolute())
     os.environ.update(
         RUN=str(RUN),
         KAFKA_JARS=str(Path(os.environ["KAFKA_JARS"]).resolve()),
