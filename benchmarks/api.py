@@ -16,13 +16,13 @@ START = 1_709_510_400
 REPEATS = 5
 REQUESTS = (
     "report",
-    "overview",
+    "page/overview",
     "feeds?limit=50",
     "feeds?limit=50&sort=excess_gini&offset=50000",
     "feeds?limit=50&sort=title",
     "feeds?limit=50&q=site-4242",
     "feed?feed=https://site-7.example/rss",
-    "chapters/activity",
+    "page/chapters/activity",
 )
 
 

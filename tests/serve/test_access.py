@@ -49,7 +49,7 @@ def test_probes_need_no_token_and_tell_nothing(locked, monkeypatch):
     "host", ["localhost:8750", "LOCALHOST.", "pulse.localhost", "127.0.0.1", "[::1]:8750", "[::1]"]
 )
 def test_a_loopback_server_answers_to_its_own_names(site, host):
-    assert site.ask("api/v1/status", Host=host).status == 200
+    assert site.ask("api/v1/page/status", Host=host).status == 200
 
 
 @pytest.mark.parametrize("host", ["rebound.example", "localhost.example:8750", "127.0.0.1.example", "notlocalhost"])

@@ -1,13 +1,12 @@
-import re
 from collections import Counter
 
 import feedparser
 import pytest
 
 from streams.delivery.mutes import Mute, add_mutes, remove_mutes
+from streams.serve.api import ROUTES
 from streams.times import DAY, HOUR, iso
 from tests.support import newsstand
-from tests.support.needs import ROOT
 from tests.support.newsstand import BROKEN, BURSTING, CLOCKWORK, MARKED_UP, MARKUP
 from tests.support.site import served
 
@@ -67,7 +66,7 @@ def test_any_address_names_its_feed(site):
 def test_the_overview_agrees_with_the_items_sent(site):
     times = [row.time for batch in newsstand.history() for row in batch.rows]
     times += [newsstand.END - day * DAY for day in (1, 2, 3, 4)]
-    overview = site.api("overview")
+    overview = site.api("page/overview")
     assert overview["items"] == len(times) == sum(day["items"] for day in overview["days"])
     hours = Counter(iso(time - time % HOUR) for time in times)
     assert [hour["items"] for hour in overview["hours"]] == [hours[hour["time"]] for hour in overview["hours"]]
@@ -129,8 +128,8 @@ def test_every_top_term_finds_itself(site):
         ("terms/lookup?q=" + "a" * 201, 400, "200"),
         ("feed?feed=nowhere%ed%a0%80", 404, "nowhere"),
         ("report/nothing", 404, "vocabulary"),
-        ("chapters/nothing", 404, "nothing"),
-        ("tables/nothing.csv", 404, "nothing"),
+        ("page/chapters/nothing", 404, "nothing"),
+        ("page/tables/nothing.csv", 404, "nothing"),
         ("nothing", 404, "/api/v1"),
     ],
 )
@@ -140,16 +139,18 @@ def test_a_bad_request_is_told_why(site, path, status, named):
     assert named in answer.json()["error"]
 
 
-def test_every_route_is_documented(site):
-    documented = set(re.findall(r"`(/api/v1/[^`?]+)", (ROOT / "docs/api.md").read_text()))
-    assert {re.sub(r"{(\w+)}", lambda name: name[1].upper(), route) for route in site.api("")["routes"]} <= documented
+def test_a_store_that_fails_is_named_as_the_cause(tmp_path):
+    with served(tmp_path) as site:
+        site.lookout.store.close()
+        answers = [site.ask(f"api/v1/{path}") for path in ("alerts.atom", "subscriptions/a", "subscriptions?q=a")]
+    assert {(answer.status, "state.sqlite" in answer.json()["error"]) for answer in answers} == {(503, True)}
 
 
 def test_an_empty_state_answers_everywhere(tmp_path):
     with served(tmp_path) as site:
-        routes = [route for route in site.api("")["routes"] if "{" not in route]
-        routes += [f"/api/v1/chapters/{chapter['name']}" for chapter in site.api("chapters")["results"]]
+        routes = [f"/api/v1{route.path}" for route in ROUTES if "{" not in route.path]
+        routes += [f"/api/v1/page/chapters/{chapter['name']}" for chapter in site.api("page/chapters")["results"]]
         # A route that needs a parameter says so.
         assert {route: status for route in routes if (status := site.ask(route).status) not in (200, 400)} == {}
-        overview = site.api("overview")
+        overview = site.api("page/overview")
     assert (overview["items"], overview["time"], len(overview["waiting"])) == (0, None, 4)

@@ -72,7 +72,7 @@ def test_a_running_watch_follows_edits_and_sends_and_serves_the_matches(tmp_path
             server.serve("/news", rss([{"title": "C++ & <T>", "link": "https://a.example/1"}, "Ferries and C++"]))
             (found,) = eventually(lambda: api("subscriptions?q=c%2B")["results"])
             one = eventually(lambda: (one := api(f"subscriptions/{found['id']}"))["matches"] and one)
-            assert sum(day["matches"] for day in one["days"]) == one["matches"] == 1
+            assert sum(day["matches"] for day in one["timeline"]["days"]) == one["matches"] == 1
             atom = etree.fromstring(fetch(f"http://{address}/api/v1/subscriptions/{found['id']}/matches.atom").encode())
             assert [link.get("href") for link in atom.findall("{*}entry/{*}link")] == ["https://a.example/1"]
             assert [(alert["kind"], alert["terms"]) for alert in eventually(hook.alerts)] == [("match", ["C++"])]

@@ -1,6 +1,6 @@
 """Alerts, newest first: as JSON, and as a feed."""
 
-import asyncio
+from collections.abc import Iterable
 from typing import Any, Literal
 
 from aiohttp import web
@@ -8,10 +8,9 @@ from aiohttp import web
 from streams.analysis.alert import Alert, Kind
 from streams.analysis.report import View, alert_as_json
 from streams.delivery.mutes import read_mutes
-from streams.errors import Refusal
 from streams.serve.alert_feed import CONTENT_TYPE, alert_feed
-from streams.serve.api.overview import headline_as_json, title_of
-from streams.serve.api.route import LOOKOUT, Paged, Query, Route, Text, problem, read_query
+from streams.serve.api.headlines import headline_as_json, title_of
+from streams.serve.api.route import LOOKOUT, Paged, Query, Route, Text
 
 
 class Selection(Query):
@@ -27,14 +26,14 @@ class AlertsQuery(Paged):
     feed: Text = ""
     group: Text = ""
     state: Literal["open", "ended"] | None = None
-    sort: Literal["at", "open"] = "at"
+    sort: Literal["at", "state"] = "at"
 
 
 def _alerts(view: View, query: AlertsQuery) -> dict[str, Any]:
     alerts = _select(view, query)[::-1]
     if query.state:
         alerts = [alert for alert in alerts if (alert.ended is None) == (query.state == "open")]
-    if query.sort == "open":
+    if query.sort == "state":
         alerts.sort(key=lambda alert: alert.ended is not None)
 
     def show(alert: Alert) -> dict[str, Any]:
@@ -44,19 +43,18 @@ def _alerts(view: View, query: AlertsQuery) -> dict[str, Any]:
     return query.page(alerts, show)
 
 
-async def atom(request: web.Request) -> web.Response:
+def _atom(request: web.Request, query: Selection) -> web.Response:
     """A feed reader is a way of being notified, so muted alerts are left out."""
-    lookout, selection = request.app[LOOKOUT], read_query(request, Selection)
-    address = f"{request.scheme}://{request.host}{request.rel_url}"
+    lookout = request.app[LOOKOUT]
+    mutes = read_mutes(lookout.store)
+    return as_atom(
+        request, (alert for alert in _select(lookout.view, query) if not mutes.cover(alert)), "feedpulse alerts"
+    )
 
-    def document() -> bytes:
-        mutes = read_mutes(lookout.store)
-        return alert_feed((alert for alert in _select(lookout.view, selection) if not mutes.cover(alert)), address)
 
-    try:
-        return web.Response(body=await asyncio.to_thread(document), content_type=CONTENT_TYPE, charset="utf-8")
-    except Refusal as refusal:
-        return problem(503, str(refusal))
+def as_atom(request: web.Request, alerts: Iterable[Alert], title: str) -> web.Response:
+    document = alert_feed(alerts, f"{request.scheme}://{request.host}{request.rel_url}", title)
+    return web.Response(body=document, content_type=CONTENT_TYPE, charset="utf-8")
 
 
 def _select(view: View, query: Selection | AlertsQuery) -> list[Alert]:
@@ -70,4 +68,4 @@ def _select(view: View, query: Selection | AlertsQuery) -> list[Alert]:
     ]
 
 
-ROUTES = (Route("/alerts", _alerts, AlertsQuery),)
+ROUTES = (Route("/alerts", _alerts, AlertsQuery), Route("/alerts.atom", _atom, Selection, takes_request=True))

@@ -7,9 +7,11 @@ import msgspec
 from streams.analysis.feed import HOURS_KEPT, FeedRecord
 from streams.analysis.feed_figures import figures_of, observed_until
 from streams.analysis.report import View
-from streams.serve.api.overview import DAYS_SHOWN, headline_as_json
+from streams.serve.api.headlines import headline_as_json
 from streams.serve.api.route import NotFound, Query, Route, Text
 from streams.times import DAY, HOUR, iso
+
+DAYS_SHOWN = 90  # a feed keeps at least so many days' counts
 
 
 class FeedQuery(Query):

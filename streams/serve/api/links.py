@@ -1,18 +1,17 @@
 """The tables of the link graph, a page at a time."""
 
-from typing import Any, Literal
+from functools import partial
+from typing import Any
 
 from streams.analysis.report import View
 from streams.serve.api.route import Paged, Route
 
 
-class LinksQuery(Paged):
-    table: Literal["domains", "addresses", "risers", "weeks"] = "domains"
-
-
-def _links(view: View, query: LinksQuery) -> dict[str, Any]:
+def _table(name: str, view: View, query: Paged) -> dict[str, Any]:
     links = view.measures["links"]
-    return {"pruned": links["pruned"], **query.page(links[query.table])}
+    return {**query.page(links[name]), "pruned": links["pruned"]}
 
 
-ROUTES = (Route("/links", _links, LinksQuery),)
+ROUTES = tuple(
+    Route(f"/links/{name}", partial(_table, name), Paged) for name in ("domains", "addresses", "risers", "weeks")
+)

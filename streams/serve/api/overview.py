@@ -1,17 +1,20 @@
-"""All feeds at a glance."""
+"""All feeds at a glance, and how fresh the figures are: what the page asks for at every refresh."""
 
 import heapq
 from collections import Counter
 from typing import Any
 
+from aiohttp import web
+
 from streams.analysis.alert import Headline
 from streams.analysis.feed import HOURS_KEPT
 from streams.analysis.feed_figures import RECENT_DAYS
 from streams.analysis.report import View
-from streams.serve.api.route import Route, once_per_view
+from streams.serve.api.feed import DAYS_SHOWN
+from streams.serve.api.headlines import headline_as_json
+from streams.serve.api.route import LOOKOUT, PRIVATE, Query, Route, once_per_view
 from streams.times import DAY, HOUR, WEEK, iso
 
-DAYS_SHOWN = 90  # a feed keeps at least so many days' counts
 _HEADLINES = 6
 _SETTLED_ITEMS = 10_000
 
@@ -44,18 +47,9 @@ def _overview(view: View) -> dict[str, Any]:
     }
 
 
-def headline_as_json(view: View, headline: Headline) -> dict[str, Any]:
-    return {
-        "title": headline.title,
-        "link": headline.link,
-        "feed": headline.feed,
-        "feed_title": title_of(view, headline.feed),
-        "time": iso(headline.time),
-    }
-
-
-def title_of(view: View, feed: str | None) -> str:
-    return record.name if (record := view.records.get(feed or "")) else ""
+def _status(request: web.Request, query: Query) -> dict[str, Any]:
+    lookout = request.app[LOOKOUT]
+    return {"read_at": iso(lookout.read_at), "trouble": lookout.unready()}
 
 
 def _counts(counts: Counter[int], first: int, now: int, width: int) -> list[dict[str, Any]]:
@@ -91,4 +85,7 @@ def _days_until(seconds: int) -> str:
     return f"{days} more day{'s' * (days != 1)}"
 
 
-ROUTES = (Route("/overview", lambda view, query: _overview(view)),)
+ROUTES = (
+    Route(f"{PRIVATE}/overview", lambda view, query: _overview(view)),
+    Route(f"{PRIVATE}/status", _status, takes_request=True),
+)

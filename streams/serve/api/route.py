@@ -13,9 +13,11 @@ from aiohttp import web
 from msgspec import Meta, Struct
 
 from streams.analysis.report import View
+from streams.errors import Refusal
 from streams.serve.lookout import Lookout
 
 PREFIX = "/api/v1"
+PRIVATE = "/page"  # the routes under it serve the built-in page alone, and may change with it
 LOOKOUT = web.AppKey("lookout", Lookout)
 
 T = TypeVar("T")
@@ -24,6 +26,10 @@ Text = Annotated[str, Meta(max_length=4000)]
 
 class Query(Struct, kw_only=True, forbid_unknown_fields=True):
     """A route's parameters, from its path and its query string. A misspelt one is refused, never ignored."""
+
+
+class Named(Query):
+    name: str
 
 
 class Paged(Query, kw_only=True):
@@ -44,33 +50,35 @@ class Route:
     """`answer` runs off the event loop, and returns anything that msgspec encodes, or a response of its own."""
 
     path: str  # below PREFIX
-    answer: Callable[[View, Any], object]
+    answer: Callable[[Any, Any], object]  # is given the view and the query
     query: type[Query] = Query
+    takes_request: bool = False  # in place of the view, for an answer that needs its own address or the store
 
     async def handle(self, request: web.Request) -> web.Response:
-        query = read_query(request, self.query)
+        # An empty parameter counts as not given.
+        given = {name: value for name, value in request.query.items() if value} | dict(request.match_info)
         try:
-            return await asyncio.to_thread(self._respond, request.app[LOOKOUT].view, query)
+            query = msgspec.convert(given, self.query, strict=False)
+        except msgspec.ValidationError as error:
+            return problem(400, f"bad parameter: {error}")
+        return await asyncio.to_thread(self._respond, request, query)
+
+    def _respond(self, request: web.Request, query: Query) -> web.Response:
+        try:
+            answer = self.answer(request if self.takes_request else request.app[LOOKOUT].view, query)
         except NotFound as error:
             return problem(404, str(error))
-
-    def _respond(self, view: View, query: Query) -> web.Response:
-        answer = self.answer(view, query)
+        except Refusal as refusal:
+            return problem(503, str(refusal))
         return answer if isinstance(answer, web.Response) else as_json(answer)
-
-
-def read_query(request: web.Request, kind: type[T]) -> T:
-    """An empty parameter counts as not given."""
-    given = {name: value for name, value in request.query.items() if value} | dict(request.match_info)
-    try:
-        return msgspec.convert(given, kind, strict=False)
-    except msgspec.ValidationError as error:
-        refusal = msgspec.json.encode({"error": f"bad parameter: {error}"}).decode()
-        raise web.HTTPBadRequest(text=refusal, content_type="application/json") from error
 
 
 def as_json(value: object, status: int = 200) -> web.Response:
     return web.Response(body=msgspec.json.encode(value), status=status, content_type="application/json")
+
+
+def download(name: str, kind: str, text: str) -> web.Response:
+    return web.Response(text=text, content_type=kind, headers={"Content-Disposition": f'attachment; filename="{name}"'})
 
 
 def problem(status: int, message: str) -> web.Response:

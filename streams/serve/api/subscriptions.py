@@ -1,6 +1,5 @@
 """The subscriptions: the busiest, and for any one its mentions by day, its latest matches and their Atom feed."""
 
-import asyncio
 from typing import Any
 
 from aiohttp import web
@@ -9,10 +8,9 @@ from streams.analysis.alert import Alert, Headline, alert_id
 from streams.analysis.report import View
 from streams.analysis.subscriptions.query import subscription_id
 from streams.analysis.subscriptions.standings import DAYS_KEPT, History
-from streams.errors import Refusal
-from streams.serve.alert_feed import CONTENT_TYPE, alert_feed
-from streams.serve.api.overview import headline_as_json
-from streams.serve.api.route import LOOKOUT, NotFound, Paged, Query, Route, Text, problem
+from streams.serve.api.alerts import as_atom
+from streams.serve.api.headlines import headline_as_json
+from streams.serve.api.route import LOOKOUT, NotFound, Paged, Query, Route, Text
 from streams.times import DAY, iso
 
 _FEWEST_DAYS = 14
@@ -39,29 +37,20 @@ def _one(view: View, query: One) -> dict[str, Any]:
     history = _history(view, query.id)
     today = max([(view.time - 1) // DAY, *history.days])
     first = max(min([today - _FEWEST_DAYS + 1, *history.days]), today - DAYS_KEPT + 1, 0)
+    days = [{"time": iso(day * DAY), "matches": history.days.get(day, 0)} for day in range(first, today + 1)]
     return {
         "id": query.id,
         "query": history.query,
         "matches": history.matches,
-        "days": [{"time": iso(day * DAY), "matches": history.days.get(day, 0)} for day in range(first, today + 1)],
+        "timeline": {"days": days},
         "latest": [headline_as_json(view, headline) for headline in history.latest],
     }
 
 
-async def atom(request: web.Request) -> web.Response:
-    view, address = request.app[LOOKOUT].view, f"{request.scheme}://{request.host}{request.path}"
-
-    def document() -> bytes:
-        history = _history(view, request.match_info["id"])
-        alerts = [_as_alert(history.query, headline) for headline in history.latest]
-        return alert_feed(alerts, address, f"feedpulse: {history.query}")
-
-    try:
-        return web.Response(body=await asyncio.to_thread(document), content_type=CONTENT_TYPE, charset="utf-8")
-    except NotFound as error:
-        return problem(404, str(error))
-    except Refusal as refusal:
-        return problem(503, str(refusal))
+def _atom(request: web.Request, query: One) -> web.Response:
+    history = _history(request.app[LOOKOUT].view, query.id)
+    alerts = [_as_alert(history.query, headline) for headline in history.latest]
+    return as_atom(request, alerts, f"feedpulse: {history.query}")
 
 
 def _history(view: View, key: str) -> History:
@@ -83,4 +72,8 @@ def _as_alert(query: str, headline: Headline) -> Alert:
     )
 
 
-ROUTES = (Route("/subscriptions", _busiest, Search), Route("/subscriptions/{id}", _one, One))
+ROUTES = (
+    Route("/subscriptions", _busiest, Search),
+    Route("/subscriptions/{id}", _one, One),
+    Route("/subscriptions/{id}/matches.atom", _atom, One, takes_request=True),
+)

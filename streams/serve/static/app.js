@@ -33,7 +33,7 @@ async function refresh() {
   try {
     sections ??= await allSections();
     section = sections.find((candidate) => candidate.name === name);
-    const [summary, { trouble }] = await Promise.all([get("overview"), get("status")]);
+    const [summary, { trouble }] = await Promise.all([get("page/overview"), get("page/status")]);
     const content = await render(section, parameters, summary);
     if (mine !== latest) return;
     show(section, `${name} ${parameters.feed ?? ""} ${parameters.offset ?? ""}`, content);
@@ -48,7 +48,8 @@ async function refresh() {
 }
 
 async function allSections() {
-  const chapters = (await get("chapters")).results.filter(({ name }) => !SECTIONS.some((own) => own.name === name));
+  const { results } = await get("page/chapters");
+  const chapters = results.filter(({ name }) => !SECTIONS.some((own) => own.name === name));
   return [...SECTIONS, ...chapters.map(chapter)];
 }
 

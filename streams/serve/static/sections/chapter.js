@@ -10,7 +10,7 @@ const STUDY = "Study";
 export function chapter({ name, title }) {
   async function render(parameters) {
     const [{ about, blocks }, extra] = await Promise.all([
-      get(`chapters/${name}`),
+      get(`page/chapters/${name}`),
       name === "vocabulary" && lookup(parameters.q),
     ]);
     const cards = blocks.map(block);
@@ -38,7 +38,7 @@ function block(described) {
   if (described.type === "chart") return card(described, chart(described));
   const action = h(
     "a.download",
-    { href: `api/v1/tables/${described.id}.csv`, "aria-label": `${described.title} as CSV` },
+    { href: `api/v1/page/tables/${described.id}.csv`, "aria-label": `${described.title} as CSV` },
     "CSV",
   );
   return card({ ...described, action }, table(described));

@@ -14,7 +14,7 @@ export const feed = { name: "feed", tab: "feeds", render };
 async function render({ feed: id, span }) {
   const [feed, alerts, bursts] = await Promise.all([
     get("feed", { feed: id }),
-    get("alerts", { feed: id, sort: "open", limit: ALERTS_SHOWN }),
+    get("alerts", { feed: id, sort: "state", limit: ALERTS_SHOWN }),
     get("alerts", { feed: id, kind: "burst", limit: 200 }),
   ]);
   const suits = feed.status === "bursting" || feed.timeline.days.length < 4 ? "hours" : "days";

@@ -11,8 +11,8 @@ export const overview = { name: "", title: "Overview", render };
 
 async function render({ span = "hours" }, summary) {
   const [alerts, trends, terms] = await Promise.all([
-    get("alerts", { not_kind: "trend", sort: "open", limit: 4 }),
-    get("alerts", { kind: "trend", sort: "open", limit: 4 }),
+    get("alerts", { not_kind: "trend", sort: "state", limit: 4 }),
+    get("alerts", { kind: "trend", sort: "state", limit: 4 }),
     get("terms", { limit: 24 }),
   ]);
   const latest =

@@ -42,16 +42,17 @@ function atomLink(id, text) {
 
 async function one(id) {
   const found = await get(`subscriptions/${encodeURIComponent(id)}`);
+  const { days } = found.timeline;
   const title = "Mentions a day";
-  const x = found.days.map((day) => day.time.slice(0, 10));
-  const series = [{ name: "Items", x, y: found.days.map((day) => day.matches), style: "bars" }];
+  const x = days.map((day) => day.time.slice(0, 10));
+  const series = [{ name: "Items", x, y: days.map((day) => day.matches), style: "bars" }];
   return [
     heading(found.query, `${plural(found.matches, "matching item")} since it was added.`),
     h(
       "div.stack",
       card(
         { title, layout: "short", action: h("a.action", { href: address("subscriptions") }, "All subscriptions") },
-        found.days.some((day) => day.matches)
+        days.some((day) => day.matches)
           ? chart({ id: "mentions", title, x: { title: "", scale: "date" }, y: { title: "Items", scale: "linear" }, series })
           : missing("No mention in this time."),
       ),

@@ -1,0 +1,96 @@
+"""Every line of routes.txt is a promise: add to it, but never change or remove one.
+
+A line is a method and a path, then the answer's type, a `?parameter` with its choices and default, or a `.key`.
+"""
+
+import re
+from pathlib import Path
+from urllib.parse import urlencode
+
+import pytest
+from msgspec import NODEFAULT, inspect
+
+from streams.analysis.subscriptions.query import subscription_id
+from streams.records import Batch, Subscribed
+from streams.serve import api
+from streams.serve.api.route import PREFIX, PRIVATE
+from streams.serve.options import Serving
+from streams.serve.server import application
+from tests.support import newsstand
+from tests.support.needs import ROOT
+from tests.support.site import served
+
+LISTED = Path(__file__).with_name("routes.txt").read_text().splitlines()
+QUERIES = {PREFIX + route.path: route.query for route in api.ROUTES}
+IN_PATH = {"id": subscription_id("heron"), "name": "period"}
+ASKED = {
+    f"{PREFIX}/feed": {"feed": newsstand.MARKED_UP},
+    f"{PREFIX}/terms/lookup": {"q": "heron"},
+}
+NAMED_BY_DATA = ("labels", "topics")
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    subscribed = Batch(controls=[Subscribed(1, added=["heron"])], replayed=True)
+    with served(tmp_path_factory.mktemp("site"), [subscribed, *newsstand.history()]) as site:
+        yield site
+
+
+def public_routes(site):
+    for route in application(site.lookout, Serving(), loopback=True).router.routes():
+        if route.method != "HEAD" and not route.resource.canonical.startswith(("/static/", PREFIX + PRIVATE)):
+            yield route.method, route.resource.canonical
+
+
+def parameters(path):
+    for field in inspect.type_info(QUERIES[path]).fields if path in QUERIES else ():
+        name = field.encode_name
+        if f"{{{name}}}" not in path:
+            yield f"?{name}" + (" required" if field.required else "")
+            if field.default not in (NODEFAULT, None, ""):
+                yield f"?{name} default {field.default}"
+            for kind in getattr(field.type, "types", [field.type]):
+                yield from (f"?{name}={choice}" for choice in getattr(kind, "values", ()))
+
+
+def keys(value, depth, above=""):
+    if isinstance(value, list):
+        for each in value:
+            yield from keys(each, depth, f"{above}[]")
+    elif isinstance(value, dict) and depth:
+        for key, each in value.items():
+            yield f"{above}.{key}"
+            yield from () if key in NAMED_BY_DATA else keys(each, depth - 1, f"{above}.{key}")
+
+
+def answers(site, path):
+    # The report's inner keys are the report's own promise.
+    depth = {f"{PREFIX}/report": 1, f"{PREFIX}/report/{{name}}": 0}.get(path, 9)
+    answer = site.ask(f"{path.format(**IN_PATH)}?{urlencode(ASKED.get(path, {}))}")
+    assert answer.status == 200, (path, answer)
+    yield (kind := answer.headers.get_content_type())
+    yield from keys(answer.json(), depth) if kind == "application/json" else ()
+
+
+def promises(site):
+    routes = public_routes(site)
+    return {f"{method} {path} {each}" for method, path in routes for each in (*parameters(path), *answers(site, path))}
+
+
+def test_routes_parameters_and_keys_are_those_listed(site):
+    found = promises(site)
+    assert set(LISTED) - found == set(), "these were promised"
+    assert found - set(LISTED) == set(), "list these in routes.txt"
+
+
+def test_the_index_names_the_public_routes(site):
+    assert site.api("")["routes"] == sorted({line.split()[1] for line in LISTED if re.match(f"GET {PREFIX}/\\w", line)})
+
+
+def test_the_manual_has_every_route_and_parameter():
+    manual = (ROOT / "docs/api.md").read_text()
+    documented = set(re.findall(r"`(/api/v1/[^`?]+)", manual))
+    assert {re.sub(r"{(\w+)}", lambda name: name[1].upper(), path) for path in QUERIES} <= documented
+    names = {name for line in LISTED for name in re.findall(r" \?(\w+)", line)}
+    assert {name for name in names if f"`{name}`" not in manual} == set()
