@@ -2,7 +2,8 @@ SUITABLE = import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))
 PYTHON ?= $(shell for name in python3 python3.13 python3.12 python3.11; do \
 	$$name -c '$(SUITABLE)' 2> /dev/null && echo $$name && break; done)
 BIN = .venv/bin
-INSTALL = $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --editable
+# Compiling takes most of an installation's time. It pays only where Python will not keep what it compiles.
+INSTALL = $(BIN)/uv pip install --quiet --python $(BIN)/python $(if $(PYTHONDONTWRITEBYTECODE),--compile-bytecode) -e
 
 # FEEDS is a file, or addresses with spaces between. The examples are only for those who have no feeds yet.
 EXAMPLES = $(if $(filter undefined,$(origin FEEDS)),examples/feeds.opml)
