@@ -79,7 +79,7 @@ def _screen(view: View, address: str, height: int) -> Group:
 def _alert_line(alert: Alert, view: View) -> Text:
     record = view.records.get(alert.feed or "")
     about = ": ".join(filter(None, ((record and record.name) or alert.feed, alert.summary)))
-    return _line(f"{time.strftime('%d %b %H:%M', time.localtime(alert.at))}  {alert.kind:<6} {about}", "magenta")
+    return _line(f"{time.strftime('%d %b %H:%M', time.localtime(alert.at))}  {alert.kind:<7}  {about}", "magenta")
 
 
 def _row(feed: FeedFigures) -> tuple[object, ...]:

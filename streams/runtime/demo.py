@@ -17,13 +17,16 @@ from streams.runtime.watch import Display
 from streams.serve.lookout import Lookout
 from streams.serve.server import serving
 from streams.store.base import Store
+from streams.store.subscriptions import SubscriptionList
 
 log = logging.getLogger(__name__)
 
 _INTERVAL = 3  # seconds
+_QUERIES = ('"harbour strike"', "solar flare -rescue", "glacier OR vineyard group:Press")
 
 
 async def demo(store: Store, listen: str, display: Display) -> None:
+    SubscriptionList(store).add(_QUERIES)
     options = Options()
     core, newsroom, lookout = Embedded(store, options), Newsroom(int(time.time())), Lookout(store, options)
     async with serving(listen, lookout) as address, newsroom.open() as feeds:
