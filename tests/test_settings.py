@@ -8,6 +8,7 @@ from streams.settings import General, load
 @pytest.fixture
 def file(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("FEEDPULSE_CONFIG", raising=False)
     return tmp_path / "feedpulse.toml"
 
 

@@ -84,6 +84,7 @@ def test_make_stack_carries_a_feed_through_to_prometheus(tmp_path):
     listen = command.free_address()
     variables = [f"{name}_PORT={port}" for name, port in ports.items()]
     variables += [f"RUN={tmp_path}", f"LISTEN={listen}", f"BIN={Path(sys.executable).parent}"]
+    variables += [f"FEEDPULSE_CONFIG={DEPLOY / 'feedpulse.toml'}"]
 
     def make(*arguments):
         # `install` is taken as done: the tests run in the environment that it makes.

@@ -101,7 +101,7 @@ def test_a_test_tries_the_settings_with_no_state(tmp_path, receiver):
     (tmp_path / "feedpulse.toml").write_text(
         f'[delivery]\nwebhooks = ["{receiver.url}"]\nnotify = ["json://{receiver.address}/s3cret"]'
     )
-    result = run("alerts", "test", cwd=tmp_path, check=False)
+    result = run("alerts", "test", "--config", "feedpulse.toml", cwd=tmp_path, check=False)
     assert [line.partition(": ")[2] for line in result.stdout.splitlines()] == ["delivered", "failed: HTTP 404"]
     assert (result.returncode, len(result.stderr.splitlines())) == (1, 1)
     assert "s3cret" not in result.stdout + result.stderr
