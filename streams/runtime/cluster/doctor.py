@@ -99,7 +99,7 @@ class Doctor:
             if "compact" in broker.config(broker.polls, "cleanup.policy"):
                 self._say("fix", "Kafka", f"{broker.polls} is compacted: set its cleanup.policy to delete")
             if polls.replicas == 1:
-                self._say("note", "Kafka", f"{broker.polls} has one replica, so its broker's disk must not fail")
+                self._say("note", "Kafka", f"{broker.polls} has one replica, so a power cut can lose its latest polls")
 
     def _state(self, store: RedisStore, broker: Broker) -> None:
         topic = broker.topic(broker.polls)
