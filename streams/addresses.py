@@ -1,9 +1,17 @@
-"""Hosts and registrable domains."""
+"""Hosts, registrable domains and tracking parameters."""
 
 import ipaddress
+import re
 from functools import cache, lru_cache
 from typing import Any
 from urllib.parse import urlsplit
+
+# A name=value pair that says who followed a link, and nothing of where it leads.
+TRACKING = re.compile(
+    r"(?:utm_|at_|ns_|mc_|pk_|mtm_|_hs|wt[._])[^=]*=|(?:fbclid|gclid|dclid|msclkid|yclid|igshid|mkt_tok|_ga|ito|xtor|"
+    r"cmp|cmpid|ncid|ocid|smid|ref_src|phpsessid|jsessionid)=",
+    re.IGNORECASE,
+)
 
 
 def host_of(address: str) -> str:

@@ -1,6 +1,5 @@
 """Field use, lengths and languages: exact sums, for all items and for each group."""
 
-from collections import defaultdict
 from typing import Any
 
 import msgspec
@@ -84,13 +83,9 @@ class ItemMeasures:
 
     def fold(self, step: Pane) -> None:
         self._all.add(step.items)
-        members = defaultdict(list)
-        for number, source in enumerate(step.sources):
-            for group in source.groups:
-                members[group].append(number)
-        for group, numbers in sorted(members.items()):
+        for group, chosen in step.groups():
             if group in self._groups or len(self._groups) < GROUPS_KEPT:
-                self._groups.setdefault(group, _Sums()).add(step.items[np.isin(step.items["source"], numbers)])
+                self._groups.setdefault(group, _Sums()).add(step.items[chosen])
 
     def end_week(self, week: str, *, complete: bool) -> None:
         """These sums run over all time."""

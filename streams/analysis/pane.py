@@ -4,7 +4,8 @@ The aggregator joins the panes of all partitions, sorts their items and cuts the
 next begins never shows in a result.
 """
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import IntFlag
 
@@ -88,6 +89,15 @@ class Pane:
     def owners(self) -> NDArray[np.int32]:
         """For each occurrence, the index of its item."""
         return np.repeat(np.arange(len(self), dtype=np.int32), self.items["terms"])
+
+    def groups(self) -> Iterator[tuple[str, NDArray[np.bool_]]]:
+        """Each group of a compact pane's sources, by name, and which items are its own."""
+        members = defaultdict(list)
+        for number, source in enumerate(self.sources):
+            for group in source.groups:
+                members[group].append(number)
+        for group, numbers in sorted(members.items()):
+            yield group, np.isin(self.items["source"], numbers)
 
     def take(self, which: slice | NDArray[np.intp] | NDArray[np.bool_]) -> "Pane":
         """Some of the items, in the order asked for."""

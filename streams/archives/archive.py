@@ -10,8 +10,9 @@ from streams.archives.lines import check_encoding
 from streams.archives.ordering import OutOfOrder, Sorter, in_one_pass, time_of
 from streams.archives.reading import Reading
 from streams.archives.sources import find_sources
-from streams.archives.times import DAY, UNDATED, DateOrder
+from streams.archives.times import UNDATED, DateOrder
 from streams.records import Batch, Row
+from streams.times import DAY
 
 __all__ = ["Archive", "OutOfOrder"]
 

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from operator import attrgetter
 
 from streams.archives.ordering import time_of
-from streams.archives.outages import DAY, OutageWatch
+from streams.archives.outages import OutageWatch
 from streams.records import Batch, Control, Row
+from streams.times import DAY
 
 BATCH_ROWS = 4_000
 

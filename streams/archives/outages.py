@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from statistics import median_low
 
 from streams.records import Outage
+from streams.times import DAY
 
-DAY = 86_400
 MANY_FEEDS = 10
 NEXT_TO_NONE = 0.05  # of the usual number of feeds
 LEAST_HISTORY = 3  # days

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from enum import StrEnum
 
 from streams.feeds.dates import parse_date
+from streams.times import DAY
 
-DAY = 86_400
 SLACK = DAY  # wrong time zones and clocks put honest dates this far ahead
 UNDATED = -(1 << 61)  # a row's time until the archive's end is known
 

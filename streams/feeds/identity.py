@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
+from streams.addresses import TRACKING
 from streams.records import Item, Row
 
 KEYS_KEPT = 8192  # three or four to an item
@@ -21,11 +22,6 @@ _ROW_KEYS_KEPT = 4096
 _KEYS_PER_LISTED_ITEM = 12  # a long document is remembered three times over
 
 _ADDRESS = re.compile(r"https?://([^/?#]*)(.*)", re.IGNORECASE | re.DOTALL)
-_TRACKING = re.compile(
-    r"(?:utm_|at_|ns_|mc_|pk_|mtm_|_hs|wt[._])[^=]*=|(?:fbclid|gclid|dclid|msclkid|yclid|igshid|mkt_tok|_ga|ito|xtor|"
-    r"cmp|cmpid|ncid|ocid|smid|phpsessid|jsessionid)=",
-    re.IGNORECASE,
-)
 
 
 class Novel(NamedTuple):
@@ -136,8 +132,8 @@ def _split_address(address: str) -> tuple[str, str]:
     if "=" in rest:
         rest, _, fragment = rest.partition("#")
         path, _, query = rest.partition("?")
-        query = "&".join([pair for pair in query.split("&") if not _TRACKING.match(pair)])
-        rest = path + (query and f"?{query}") + (f"#{fragment}" if fragment and not _TRACKING.match(fragment) else "")
+        query = "&".join([pair for pair in query.split("&") if not TRACKING.match(pair)])
+        rest = path + (query and f"?{query}") + (f"#{fragment}" if fragment and not TRACKING.match(fragment) else "")
     return host.lower(), rest
 
 

@@ -16,7 +16,7 @@ from streams.text.terms import chunked, term_hash, term_of, words_of_chunk
 _CHUNKS_KEPT = 260_000
 # A word's code is the number of its term. A chunk that is not one word has a code of its own, from _SEVERAL up.
 _NO_TERM = 0
-_SEVERAL = 1 << CODE_BITS - 1
+_SEVERAL = 1 << CODE_BITS - 1  # far more than the words of any one batch
 
 
 class Scanned(NamedTuple):
@@ -50,8 +50,8 @@ class _Glossary:
         ends = np.searchsorted(chunks.starts, np.cumsum(np.fromiter(map(len, texts), np.intp, len(texts)) + 1))
         words, ends = self._in_words(self._table.look_up(chunks, self._learn), ends)
         places = np.flatnonzero(words != _NO_TERM)
-        counts = np.diff(ends, prepend=0), np.diff(np.searchsorted(places, ends), prepend=0)
-        return Scanned(*counts, *self._dictionary(words.take(places)))
+        term_counts = np.diff(np.searchsorted(places, ends), prepend=0)
+        return Scanned(np.diff(ends, prepend=0), term_counts, *self._dictionary(words.take(places)))
 
     def _in_words(self, codes: NDArray[np.int64], ends: NDArray[np.intp]) -> tuple[NDArray[np.int64], NDArray[np.intp]]:
         places = np.flatnonzero(codes >= _SEVERAL)

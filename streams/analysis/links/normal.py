@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from streams.addresses import domain_of
+from streams.addresses import TRACKING, domain_of
 
 LONGEST_ADDRESS = 2000
 
@@ -12,11 +12,6 @@ _PATH = r"(?:/(?!\.)[a-zA-Z0-9_.~,:@!$&'()*+=-]*+)"
 # Most addresses are normal already, and telling so costs a tenth of parsing them.
 _NORMAL = re.compile(rf"https?://{_HOST}{_PATH}++(?:\?[a-zA-Z0-9_.~,:@!$&'()*+=/-]++)?")
 _VALID_HOST = re.compile(rf"{_HOST}|[0-9a-f.]*:[0-9a-f:.]+")
-_TRACKING = re.compile(
-    r"(?:utm_|pk_|mtm_|mc_[ce]id|_hs(?:enc|mi)|wt\.)[^=]*=|"
-    r"(?:fbclid|gclid|dclid|msclkid|yclid|igshid|mkt_tok|_ga|xtor|cmpid|ncid|ocid|smid|ref_src|phpsessid|jsessionid)=",
-    re.IGNORECASE,
-)
 _SESSION = re.compile(r";jsessionid=[^/?]*", re.IGNORECASE)
 _SCHEME = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:")
 _BLANKS = "".join(map(chr, range(33)))
@@ -87,5 +82,5 @@ def _without_tracking(address: str) -> str:
     if "?" not in address:
         return address
     page, _, query = address.partition("?")
-    query = "&".join([pair for pair in query.split("&") if pair and not _TRACKING.match(pair)])
+    query = "&".join([pair for pair in query.split("&") if pair and not TRACKING.match(pair)])
     return f"{page}?{query}" if query else page

@@ -76,12 +76,8 @@ class Vocabulary:
             self._languages.add(
                 name if self._languages.has_room_for(name) else "other", Terms.of(step, languages == code)
             )
-        members: dict[str, list[int]] = {}
-        for index, source in enumerate(step.sources):
-            for group in source.groups:
-                members.setdefault(group, []).append(index)
-        for group, sources in sorted(members.items()):
-            if self._groups.has_room_for(group) and (chosen := np.isin(step.items["source"], sources)).any():
+        for group, chosen in step.groups():
+            if self._groups.has_room_for(group) and chosen.any():
                 self._groups.add(group, Terms.of(step, chosen))
 
     def end_week(self, week: str, *, complete: bool) -> None:

@@ -8,8 +8,9 @@ import numpy as np
 from streams.archives.workload.coinage import MOST_NAMES, coin
 from streams.archives.workload.feeds import STUDY_FEEDS, STUDY_ITEMS, Feed, population
 from streams.archives.workload.publishing import rows
-from streams.archives.workload.schedule import DAY, HOUR, Burst
+from streams.archives.workload.schedule import Burst
 from streams.records import Row
+from streams.times import DAY, HOUR
 
 END = 1_735_516_800  # Monday 2024-12-30: fixed, so that a seed always gives the same stream
 MOST_DAYS = 7_300

@@ -8,8 +8,8 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from streams.archives.workload.feeds import Feed, apportion
+from streams.times import DAY, HOUR
 
-HOUR, DAY = 3_600, 86_400
 ARRIVAL = np.dtype([("time", "<i8"), ("feed", "<i8"), ("burst", "<i8")])  # indexes; the burst's is -1 for none
 
 _STRETCH_SIZE = 30_000  # items, or hours of feeds
