@@ -63,7 +63,7 @@ def test_risers_and_footrule():
     report = reported([post("a", "x", "y"), post("b", "x")], [post("a", "x", "y"), post("b", "y"), post("c", "y")])
     assert [week["footrule"] for week in report["weeks"]] == [None, 2]
     [riser] = report["risers"]
-    assert (riser["domain"], riser["rank_before"], riser["rank"], riser["week"]) == ("y.example", 2, 1, "2024-W02")
+    assert (riser["domain"], riser["previous_rank"], riser["rank"], riser["week"]) == ("y.example", 2, 1, "2024-W02")
 
 
 def test_pruning_is_bounded_told_and_unaffected_by_restarts():

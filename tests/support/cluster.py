@@ -26,10 +26,10 @@ from tests.support.services import Kafka, Redis, fresh_namespace, shared
 class Cluster(ExitStack):
     """Leaving it kills its processes. `variables` are FEEDPULSE_* settings, without the prefix."""
 
-    def __init__(self, kafka=None, redis=None, partitions=4, **variables):
+    def __init__(self, kafka=None, redis=None, partitions=4, name=None, **variables):
         super().__init__()
         self.kafka, self.redis = kafka or shared(Kafka), redis or shared(Redis)
-        self.name = fresh_namespace()
+        self.name = name or fresh_namespace()
         self.variables = {"KAFKA_PARTITIONS": partitions, **variables}
         self.folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="feedpulse-")))
         self.store = self.enter_context(closing(RedisStore(self.redis.url, self.name)))

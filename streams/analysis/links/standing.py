@@ -49,9 +49,9 @@ def change(before: Standing, after: Standing) -> dict[str, Any]:
         {
             "domain": name,
             "citing_domains": after[name][0],
-            "citing_domains_before": after[name][0] - gains[name][0],
+            "previous_citing_domains": after[name][0] - gains[name][0],
             "rank": new_rank(name),
-            "rank_before": old_rank(name) if name in before else None,
+            "previous_rank": old_rank(name) if name in before else None,
         }
         for name in leaders(gains, _RISERS)
     ]

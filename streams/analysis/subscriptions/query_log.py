@@ -51,7 +51,7 @@ class QueryLog:
                 "distinct": Estimate(*(min(value, count) for value in astuple(self._distinct.size()))),
                 "rare_share": distinct.share_occurring(1, _RARE),
                 "top": [{"query": query, "count": times} for query, times in self._top_queries.top(_TOP)],
-                "spectrum": curves.spectrum(distinct),
+                "spectrum": curves.spectrum(distinct, "queries"),
             },
             "length": {
                 "mean": self._uses / count if count else None,

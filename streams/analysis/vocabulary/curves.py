@@ -39,11 +39,11 @@ def rank_frequency(ranking: Ranking) -> dict[str, Any]:
     return {"ranks": ranks.tolist(), "counts": counts.tolist(), "fits": fits, "best": best}
 
 
-def spectrum(ranking: Ranking) -> list[dict[str, Any]]:
+def spectrum(ranking: Ranking, counted: str = "terms") -> list[dict[str, Any]]:
     rows = {str(count): ranking.keys_occurring(count, count) for count in range(1, 5)} | {
         "5+": ranking.keys_occurring(5)
     }
-    return [{"occurrences": occurrences, "terms": terms} for occurrences, terms in rows.items()]
+    return [{"occurrences": occurrences, counted: keys} for occurrences, keys in rows.items()]
 
 
 def wordnet_share(ranking: Ranking) -> list[dict[str, Any]]:

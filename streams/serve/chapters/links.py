@@ -64,7 +64,7 @@ def _bow_tie(weeks: list[Report]) -> Chart:
 
 
 def _risers(risers: list[Report]) -> Table:
-    keys = ("citing_domains", "citing_domains_before", "rank", "rank_before")
+    keys = ("citing_domains", "previous_citing_domains", "rank", "previous_rank")
     return Table(
         id="rising-domains",
         title=f"Rising domains of {risers[0]['week']}" if risers else "Rising domains",

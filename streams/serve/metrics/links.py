@@ -73,7 +73,7 @@ FAMILIES: tuple[Family[Figures], ...] = (
         "domain_weekly_gain",
         "Citing domains gained over the week before, for ten risers.",
         lambda links: (
-            (row["domain"], row["citing_domains"] - row["citing_domains_before"]) for row in links["risers"]
+            (row["domain"], row["citing_domains"] - row["previous_citing_domains"]) for row in links["risers"]
         ),
         "domain",
     ),
