@@ -6,7 +6,7 @@ import sqlite3
 import tempfile
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -32,7 +32,7 @@ from streams.times import DAY, HOUR, WEEK
 
 START = 1_577_664_000  # Monday 2019-12-30
 FEEDS = 100  # at any one time
-PERIOD = 4 * HOUR  # between a feed's polls
+PERIOD = 6 * HOUR  # between a feed's polls
 WEEKS_A_SAMPLE = 4
 
 
@@ -41,16 +41,17 @@ class Web:
 
     def __init__(self) -> None:
         self._chance = random.Random(1)
-        self._feeds = [replace(feed, rate=2 * feed.rate) for feed in population(FEEDS, seed=1)]
-        self._listed: dict[str, deque] = {}
+        # So many items that every summary reaches its capacity within the year.
+        self._feeds = [replace(feed, rate=5 * feed.rate) for feed in population(FEEDS, seed=1)]
+        self.listed: dict[str, deque] = {}
 
     def week(self, number: int) -> Iterator[Batch]:
         start, chance, feeds = START + number * WEEK, self._chance, self._feeds
         place = chance.randrange(FEEDS)
         removed, feeds[place] = feeds[place], replace(feeds[place], url=f"https://{feeds[place].host}/new/{number}.xml")
         yield Batch(controls=[Unlisted(removed.url)])
-        self._listed = {
-            feed.url: self._listed.get(feed.url, deque(maxlen=20 + int(feed.rate / 2))) for feed in self._feeds
+        self.listed = {
+            feed.url: self.listed.get(feed.url, deque(maxlen=20 + int(feed.rate / 2))) for feed in self._feeds
         }
         failing = {feed.url for feed in chance.sample(feeds, 3)}
         at, (story, other) = start + 3 * DAY + 9 * HOUR, coin(900_000 + 2 * number + np.arange(2))
@@ -61,7 +62,7 @@ class Web:
             changed = set()
             while coming and coming[0].time < now:
                 changed.add(coming[0].feed)
-                self._listed[coming[0].feed].appendleft(coming.popleft())
+                self.listed[coming[0].feed].appendleft(coming.popleft())
             down = failing if now < start + 2 * DAY else ()
             polls = [self._poll(feed, now, feed.url in changed, feed.url in down) for feed in feeds]
             # The tick is marked as replayed, or the hours since the last would be reported as downtime.
@@ -72,11 +73,11 @@ class Web:
         if down:
             poll.outcome, poll.failure, poll.reason = "failed", "server", "HTTP 500"
         elif changed:
-            poll.outcome, poll.document = "changed", Document(items=list(self._listed[feed.url]), title=feed.title)
+            poll.outcome, poll.document = "changed", Document(items=list(self.listed[feed.url]), title=feed.title)
         return poll
 
 
-def stored(folder: Path) -> dict[str, float]:
+def stored(folder: Path, listed: Container[str]) -> dict[str, float]:
     """Read with SQL, past the store."""
     with closing(sqlite3.connect(folder / FILE)) as db:
         free = db.execute("SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size").fetchone()
@@ -84,10 +85,13 @@ def stored(folder: Path) -> dict[str, float]:
             "SELECT iif(tbl = 'summaries', tbl || ' ' || key, tbl), sum(length(key) + length(value)), count(*)"
             " FROM entries GROUP BY 1"
         ).fetchall()
+        feeds = db.execute("SELECT key, sum(length(value)) FROM entries WHERE tbl IN ('feeds', 'known') GROUP BY 1")
+        removed = sum(size for feed, size in feeds if feed not in listed)
     return {
         "state file, MB": (folder / FILE).stat().st_size / MEGA,
         "its free pages, MB": free[0] / MEGA,
         "write-ahead log, MB": (folder / f"{FILE}-wal").stat().st_size / MEGA,
+        "removed feeds, kB": removed / 1000,
         **{f"{table}, kB": size / 1000 for table, size, _ in tables},
         **{f"{table}, rows": count for table, _, count in tables if " " not in table},
     }
@@ -116,7 +120,7 @@ def main() -> None:
                     "CPU seconds": time.process_time(),
                     "RSS, MB": psutil.Process().memory_info().rss / MEGA,
                     "series": series,
-                    **stored(Path(folder)),
+                    **stored(Path(folder), web.listed),
                 }
     print_table("week", samples)
 

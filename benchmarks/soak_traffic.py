@@ -1,7 +1,7 @@
 """What the two soak runs share."""
 
 MEGA = 1e6
-QUERIES = ["market", "government", "city school", "player", "water"]
+QUERIES = ["harvest", "festival", "city school", '"local railway"', "water -market"]
 
 
 def print_table(heading: str, samples: dict[str, dict[str, float]]) -> None:
