@@ -5,6 +5,7 @@ import base64
 import json
 import subprocess
 import time
+from contextlib import closing
 
 from kafka.partitioner import murmur2
 
@@ -14,8 +15,10 @@ from streams.analysis.pane import Source
 from streams.archives.ingest import read_message
 from streams.records import Item
 from streams.runtime.cluster.agent import _application
+from streams.runtime.cluster.broker import Broker
 from streams.runtime.cluster.messages import alert_message, item_messages
 from streams.runtime.cluster.publisher import publishing
+from streams.runtime.cluster.settings import KafkaSettings
 from tests.support.needs import program
 
 ROW = {
@@ -134,3 +137,10 @@ def test_other_programs_variables_do_not_reach_faust(cluster, monkeypatch):
         settings = _application(broker).conf
     assert [str(url) for url in settings.broker] == [f"kafka://{cluster.kafka.address}"]
     assert (settings.id, settings.web_enabled) == (broker.workers, False)
+
+
+def test_a_topic_starts_new_segments_often_enough_for_its_retention(cluster):
+    with closing(Broker(cluster.kafka.address, cluster.name, KafkaSettings(retention_days=1))) as broker:
+        broker.create_missing(1)
+        found = {(broker.config(name, "retention.ms"), broker.config(name, "segment.ms")) for name in broker.names}
+    assert found == {(str(24 * 3_600_000), str(6 * 3_600_000))}

@@ -84,6 +84,9 @@ class Broker:
             if self.topic(name):
                 continue
             configs = {"cleanup.policy": "delete", "retention.ms": str(round(days * 86_400_000) or -1)}
+            if days:
+                # Kafka deletes whole segments, and by default keeps writing to one for a week.
+                configs["segment.ms"] = str(max(1, round(days * 86_400_000 / 4)))
             if name in (self.polls, self.ingest, self.items):
                 configs["max.message.bytes"] = str(LARGEST_MESSAGE)
             if name == self.polls:
