@@ -15,8 +15,9 @@ from pathlib import Path
 
 from streams.errors import Refusal
 from streams.runtime.cluster.broker import Broker
+from streams.runtime.cluster.doctor import Doctor
 from streams.runtime.cluster.settings import KafkaSettings
-from streams.settings import CONFIG_VARIABLE, DEFAULT_FILE
+from streams.settings import CONFIG_VARIABLE, DEFAULT_FILE, General, load
 from streams.store.redis import RedisStore
 
 DEPLOY = Path(__file__).resolve().parent
@@ -41,7 +42,7 @@ def services() -> None:
 
 def stack() -> None:
     require({"prometheus": "prometheus", ALERTMANAGER_PROGRAM: "prometheus-alertmanager"})
-    feedpulse("doctor", "--state", str(RUN))  # a mistake in the settings would only show in the roles' logs
+    check_settings()
     services()
     add_feeds()
     lay_out_prometheus()
@@ -55,7 +56,16 @@ def stack() -> None:
     for name, page in pages.items():
         wait_for(name, lambda page=page: direct.open(f"http://{page}", timeout=10).close())
     print(f"feedpulse     http://{LISTEN}\nPrometheus    http://{PROMETHEUS}\nAlertmanager  http://{ALERTMANAGER}")
-    print(f"Settings      {os.environ[CONFIG_VARIABLE]}\nLogs          {RUN}/logs\n`make stack-down` stops it all.")
+    print(f"Settings      {os.environ[CONFIG_VARIABLE]}\nLogs          {RUN}/logs\n")
+    print(f"For `feedpulse feeds`, `alerts` and `report` to reach it: export FEEDPULSE_REDIS=redis://{REDIS}")
+    print("`make stack-down` stops it all. Changed settings apply from the next start.")
+
+
+def check_settings() -> None:
+    """A mistake in them would otherwise show only in the roles' logs."""
+    for finding in Doctor(load(General, state=str(RUN)), cluster=False).examine():
+        if finding.verdict == "fix":
+            raise Refusal(finding.text)
 
 
 def add_feeds() -> None:
@@ -69,7 +79,7 @@ def add_feeds() -> None:
 def feedpulse(*arguments: str) -> str:
     result = subprocess.run([BIN / "feedpulse", *arguments], stdout=subprocess.PIPE, text=True, check=False)
     if result.returncode:
-        sys.exit(result.stdout.strip() or 1)
+        sys.exit(1)
     return result.stdout
 
 

@@ -18,6 +18,6 @@ def open_store(general: General, *, create: bool = False) -> Store:
     folder = Path(general.state)
     is_empty = folder.is_dir() and not any(folder.iterdir())
     if not (create or is_empty or (folder / FILE).exists()):
-        raise Refusal(f"there is no state in {general.state}; `feedpulse watch` or `feedpulse feeds add` makes one")
+        raise Refusal(f"there is no state in {general.state}; `feedpulse watch` makes one, and a cluster needs --redis")
     read_only = (folder / FILE).exists() and not all(os.access(path, os.W_OK) for path in (folder, folder / FILE))
     return SqliteStore(general.state, read_only=read_only)
