@@ -4,6 +4,7 @@ import logging
 import re
 import ssl
 import time
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
@@ -191,12 +192,11 @@ class Broker:
 @contextmanager
 def _with_cause() -> Iterator[None]:
     """At a first connection, kafka-python only logs a failed login or handshake, and raises a time-out."""
-    causes: list[BaseException] = []
+    logged: list[object] = []
 
     def note(record: logging.LogRecord) -> bool:
         for argument in record.args or ():
-            chain = argument, getattr(argument, "__context__", None)
-            causes.extend(cause for cause in chain if isinstance(cause, (ssl.SSLError, *_LOGIN_ERRORS)))
+            logged.extend([argument, getattr(argument, "__context__", None)])
         return record.levelno >= logging.getLogger("kafka").level
 
     logger = logging.getLogger("kafka.net.manager")
@@ -205,10 +205,20 @@ def _with_cause() -> Iterator[None]:
     try:
         yield
     except errors.KafkaTimeoutError as error:
-        raise (causes[-1] if causes else error) from None
+        raise next(filter(None, map(_telling_cause, reversed(logged))), error) from None
     finally:
         logger.removeFilter(note)
         logger.setLevel(logging.NOTSET)
+
+
+def _telling_cause(logged: object) -> Exception | None:
+    if isinstance(logged, (ssl.SSLError, *_LOGIN_ERRORS)):
+        return logged
+    # Kafka hangs up as it refuses a login, and kafka-python drops an answer that it reads together with the hang-up.
+    if isinstance(logged, errors.KafkaConnectionError):
+        steps = {frame.f_code.co_name for frame, _ in traceback.walk_tb(logged.__traceback__)}
+        return errors.SaslAuthenticationFailedError() if "_sasl_authenticate" in steps else None
+    return None
 
 
 def _quieten_clients() -> None:
