@@ -17,7 +17,7 @@ help: ## List these targets
 install: .venv/installed ## Make the virtual environment, with the tools for tests
 
 .venv/product: pyproject.toml
-	@test -n "$(PYTHON)" || { echo "feedpulse needs Python 3.11 to 3.13: name one with PYTHON=..." >&2; exit 1; }
+	@$(or $(PYTHON),false) -c '$(SUITABLE)' || { echo "Name a Python 3.11 to 3.13 with PYTHON=..." >&2; exit 1; }
 	@echo "Installing feedpulse in .venv"
 	@test -x $(BIN)/uv || { $(PYTHON) -m venv .venv && $(BIN)/python -m pip install -q --disable-pip-version-check uv; }
 	@$(INSTALL) .
