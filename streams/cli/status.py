@@ -50,7 +50,7 @@ async def _log_changes(lookout: Lookout, address: str) -> None:
         told = {alert.id for alert in view.alerts}
         if view.feeds and time.monotonic() > said_at + _QUIET_PERIOD and (line := _headline(view)) != said:
             log.info("%s", line)
-            said, said_at = line, time.monotonic()
+            said, said_at = line, time.monotonic() if view.items else 0  # the first items are told at once
 
 
 def _headline(view: View) -> str:
