@@ -81,6 +81,8 @@ class Feed:
 
     def take_ingested(self, rows: list[Row], now: int, false_alerts: float) -> Effects:
         """Another producer's rows are like the new items of a poll made just now."""
+        if self.record.origin == "polls":
+            rows = self.known.unpolled(rows)
         effects, rows = Effects(), self.known.new_rows(rows)
         rule = None if now - self.record.known_since < _BACKLOG else news_after(now)
         dates = plausible_dates(self.record, rows, now)

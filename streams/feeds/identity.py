@@ -112,6 +112,16 @@ class Known:
         del self._keys[:-limit]
         return new
 
+    def unpolled(self, rows: list[Row]) -> list[Row]:
+        """The rows that a poll would have taken for new items, for a feed that is polled too."""
+        known = set(self._keys)
+
+        def is_new(entry: _Entry) -> bool:
+            guid = "" if _key(f"shared\0{entry.guid}") in known else entry.guid
+            return known.isdisjoint(_identifying_keys(entry, guid, link_is_own=True))
+
+        return [row for row in rows if is_new(_entry(row))]
+
     def _holds_any(self, probes: list[int]) -> bool:
         if len(self._keys) < 256:
             return not set(probes).isdisjoint(self._keys)
@@ -141,11 +151,15 @@ def _plain_guid(guid: str) -> str:
     return "".join(_split_address(guid.strip()))
 
 
+def _entry(item: Item) -> _Entry:
+    host, path = _split_address(item.link.strip())
+    return _Entry(_plain_guid(item.guid), host, path, item.title, item.published, item.description)
+
+
 def _without_repeats(items: Sequence[Item]) -> dict[_Entry, Item]:
     entries: dict[tuple[object, ...], tuple[_Entry, Item]] = {}
     for item in items:
-        host, path = _split_address(item.link.strip())
-        entry = _Entry(_plain_guid(item.guid), host, path, item.title, item.published, item.description)
+        entry = _entry(item)
         entries.setdefault(entry[:5] if entry.title else entry, (entry, item))
     return dict(entries.values())
 

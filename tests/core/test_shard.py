@@ -217,3 +217,24 @@ def test_after_a_short_interruption_only_what_is_dated_within_it_is_news(interru
     after = 35 * MINUTE if interruption == "restart" else 10 * MINUTE
     feed.poll(items([age and feed.now + after - age] * 40, "other"), after=after)
     assert [kind for kind in feed.kinds() if kind != "unobserved"] == kinds
+
+
+@pytest.mark.parametrize("guid", ["", "tag:{}"])
+@pytest.mark.parametrize("polled_first", [True, False])
+def test_an_item_both_polled_and_ingested_counts_once(guid, polled_first):
+    def story(number):
+        link = f"https://news.example/{number}"
+        return {"guid": guid.format(number), "title": f"Story {number}", "link": link, "published": START + number}
+
+    feed = Watched(first=[])
+    steps = [
+        lambda: feed.poll([Item(**story(1)), Item(**story(2))]),
+        lambda: feed.apply(Batch(rows=[Row(feed=FEED, time=feed.now, **story(number)) for number in (2, 3)])),
+    ]
+    for step in steps if polled_first else reversed(steps):
+        step()
+    assert sorted(item.title for arrival in feed.arrivals for item in arrival.items) == [
+        "Story 1",
+        "Story 2",
+        "Story 3",
+    ]
