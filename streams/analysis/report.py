@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -84,7 +85,7 @@ class View:
 
 
 def busiest_first(feeds: Iterable[FeedFigures]) -> list[FeedFigures]:
-    return sorted(feeds, key=lambda feed: (-feed.items, feed.feed))
+    return sorted(sorted(feeds, key=attrgetter("feed")), key=attrgetter("items"), reverse=True)
 
 
 def _summed(counts: Iterable[Mapping[int, int]]) -> Counter[int]:
