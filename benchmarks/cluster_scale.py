@@ -4,9 +4,11 @@ import argparse
 import itertools
 import json
 import random
+import re
 import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from statistics import median
 
 from benchmarks.cluster import cpu
 from streams.feeds.roster import Roster
@@ -17,6 +19,7 @@ from tests.support.cluster import Cluster
 
 LISTED = 5  # items in each feed's document
 POLLS_PER_BATCH = 1000
+SCRAPES = 60  # a second apart, so that they span several views
 MEGA = 1e6
 
 
@@ -101,16 +104,17 @@ def main() -> None:
         server = cluster.start("serve", "--listen", listen)
         started = time.monotonic()
         cluster.until(lambda: "feedpulse_feed_gini{" in command.fetch(f"http://{listen}/metrics"), 600)
-        print(f"serve's first full scrape came after {time.monotonic() - started:.1f} s")
-        scrapes = []
-        for _ in range(20):
+        print(f"serve's first full scrape came after {time.monotonic() - started:.1f} s, {cpu(server):.1f} of CPU")
+        scrapes, ages = [], []
+        for _ in range(SCRAPES):
             cluster.send(web.polls(rng.sample(range(feeds), 100), changed=True))
             started = time.monotonic()
-            command.fetch(f"http://{listen}/metrics")
+            text = command.fetch(f"http://{listen}/metrics")
             scrapes.append(time.monotonic() - started)
+            ages.append(time.time() - float(re.search(r"^feedpulse_read_timestamp_seconds (.*)", text, re.M)[1]))
             time.sleep(1)
-        scrapes.sort()
-        print(f"scrapes while polls arrive: median {scrapes[10]:.3f} s, slowest {scrapes[-1]:.3f} s (target: under 1)")
+        print(f"scrapes while polls arrive: median {median(scrapes):.3f} s, slowest {max(scrapes):.3f} s (target: 1)")
+        print(f"the figures in them were at most {max(ages):.1f} s old")
         print(f"serve: peak {peak_megabytes(server):.0f} MB, {cpu(server):.0f} CPU s")
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from collections.abc import Callable
 
 from streams.analysis.options import Options
 from streams.analysis.report import View
@@ -24,6 +25,7 @@ class Lookout:
         self.store = store
         self.clustered = clustered
         self.trouble: str | None = None
+        self.preparations: list[Callable[[View], None]] = []  # done to each later view before it is shown
         self._reader = Reader(store, options)
         self.view: View = self._read_view()
         self.vitals: Vitals = read_vitals(store, time.time())
@@ -52,6 +54,7 @@ class Lookout:
                 self.trouble = str(refusal)
 
     def refresh(self) -> float:
+        """Read a new view, and say for how many seconds to rest."""
         began = time.thread_time()
         self.view, self.read_at = self._read_view(), time.time()
         return _PAUSE_PER_WORK * (time.thread_time() - began)
@@ -59,4 +62,6 @@ class Lookout:
     def _read_view(self) -> View:
         view = self._reader.view()
         _ = view.activity  # worked out here, off the event loop
+        for prepare in self.preparations:
+            prepare(view)
         return view

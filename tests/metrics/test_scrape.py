@@ -13,10 +13,9 @@ from streams.errors import Refusal
 from streams.records import Batch, Document, Item, Listed, Listing, Poll, Row
 from streams.runtime.embedded import Embedded
 from streams.serve.lookout import Lookout
-from streams.serve.metrics import Exporter
+from streams.serve.metrics import Exporter, exporter
 from streams.serve.metrics.catalogue import OF_FIGURES, OF_RUNNING
 from streams.serve.metrics.selection import MetricSettings
-from streams.store.reader import Reader
 from streams.store.sqlite import SqliteStore
 from tests.support.archives import DAY, MONDAY
 from tests.support.needs import program
@@ -34,7 +33,7 @@ class System:
 
     def take(self, *batches):
         self.core.load(batches)
-        self.lookout.view = Reader(self.store, Options()).view()
+        self.lookout.refresh()
 
     def replay(self, daily_items, days=range(21)):
         """Each feed's items are spread evenly over each day."""
@@ -59,8 +58,9 @@ class System:
         return {feed for (feed,) in self.scrape().get("feed_burst", ())}
 
 
-@pytest.fixture
-def store(tmp_path):
+@pytest.fixture(params=[exporter.MANY_FEEDS, 0], ids=["rendered when scraped", "rendered ahead"])
+def store(request, tmp_path, monkeypatch):
+    monkeypatch.setattr(exporter, "MANY_FEEDS", request.param)
     with closing(SqliteStore(tmp_path)) as store:
         yield store
 

@@ -17,6 +17,8 @@ from streams.settings import load
 from streams.store.state import read_positions
 from streams.times import MINUTE
 
+# With more, every view is rendered in the background so that no scrape waits. With fewer, views far outnumber scrapes.
+MANY_FEEDS = 10_000
 _MISSED_BURST_SHOWN = 5 * MINUTE
 
 
@@ -28,26 +30,46 @@ class _Collected:
         return self.metrics
 
 
+@dataclass
+class _Rendered:
+    figures: Figures
+    text: bytes
+    shown_bursts: set[str]  # once this has been scraped
+
+
 class Exporter:
     """What follows from a view is worked out once for it; the rest is read at each scrape."""
 
     def __init__(self, lookout: Lookout, settings: MetricSettings | None = None) -> None:
         self._lookout = lookout
         self._selection = Selection(settings or load(MetricSettings))
-        self._lock = threading.Lock()
-        self._rendered: tuple[Figures, bytes] | None = None
+        self._scraping, self._rendering = threading.Lock(), threading.Lock()
+        self._rendered: _Rendered | None = None
         self._notifying = Notifying()
         self._shown_bursts: set[str] = set()
+        lookout.preparations.append(self._prepare)
 
     def scrape(self) -> bytes:
-        with self._lock:
-            view = self._lookout.view
-            if self._rendered is None or self._rendered[0].view is not view:
-                figures = Figures(view, self._selection, self._missed_bursts(view))
-                self._rendered = figures, generate_latest(_Collected(each.collect(figures) for each in OF_FIGURES))
-            figures, text = self._rendered
-            running = self._running(figures)
-            return text + generate_latest(_Collected(family.collect(running) for family in OF_RUNNING))
+        with self._scraping:
+            view, rendered = self._lookout.view, self._rendered
+            if rendered is None or len(view.feeds) <= MANY_FEEDS:
+                rendered = self._render(view)
+            self._shown_bursts = rendered.shown_bursts
+            running = self._running(rendered.figures)
+            return rendered.text + generate_latest(_Collected(family.collect(running) for family in OF_RUNNING))
+
+    def _prepare(self, view: View) -> None:
+        if len(view.feeds) > MANY_FEEDS:
+            self._render(view)
+
+    def _render(self, view: View) -> _Rendered:
+        with self._rendering:
+            if self._rendered is None or self._rendered.figures.view is not view:
+                shown, missed = self._bursts(view)
+                figures = Figures(view, self._selection, missed)
+                text = generate_latest(_Collected(family.collect(figures) for family in OF_FIGURES))
+                self._rendered = _Rendered(figures, text, shown)
+            return self._rendered
 
     def _running(self, figures: Figures) -> Running:
         """While the store is down the last mutes hold, and no scrape waits for it."""
@@ -61,11 +83,11 @@ class Exporter:
                 store_up = False
         return Running(figures, lookout, self._notifying, positions, store_up)
 
-    def _missed_bursts(self, view: View) -> frozenset[str]:
-        """The feeds whose burst was over before any scrape showed it, as when a worker catches up."""
+    def _bursts(self, view: View) -> tuple[set[str], frozenset[str]]:
+        """The bursts shown, and the feeds whose burst was over before any scrape, as when a worker catches up."""
         since = view.time - _MISSED_BURST_SHOWN
         bursts = [each for each in view.alerts if each.kind == "burst" and (each.ended is None or each.ended > since)]
-        self._shown_bursts = {each.id for each in bursts if each.ended is None or each.id in self._shown_bursts}
-        return frozenset(
-            each.feed for each in bursts if each.feed and not each.replayed and each.id not in self._shown_bursts
+        shown = {each.id for each in bursts if each.ended is None or each.id in self._shown_bursts}
+        return shown, frozenset(
+            each.feed for each in bursts if each.feed and not each.replayed and each.id not in shown
         )
