@@ -17,7 +17,7 @@ from streams.archives.workload import Burst, population, rows
 from streams.feeds.roster import Roster
 from streams.records import Listing
 from streams.runtime.newsroom import rss_of
-from streams.store.subscriptions import SubscriptionList
+from streams.store.subscription_list import SubscriptionList
 from streams.times import DAY, MINUTE
 from tests.support import command
 from tests.support.cluster import Cluster

@@ -17,7 +17,7 @@ from streams.runtime.watch import Display
 from streams.serve.lookout import Lookout
 from streams.serve.server import serving
 from streams.store.base import Store
-from streams.store.subscriptions import SubscriptionList
+from streams.store.subscription_list import SubscriptionList
 
 log = logging.getLogger(__name__)
 

@@ -13,7 +13,8 @@ from streams.runtime.aggregation import Aggregation
 from streams.runtime.partition import Partition
 from streams.store import state
 from streams.store.base import Fenced, Store
-from streams.store.subscriptions import INBOX, Unsent
+from streams.store.subscription_list import Unsent
+from streams.store.subscriptions import INBOX
 
 _IDLE_CHECKPOINT = 5  # seconds for which bare ticks may go unwritten
 

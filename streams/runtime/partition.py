@@ -6,7 +6,6 @@ import msgspec
 
 from streams.analysis.digest import digest
 from streams.analysis.intake import Feed
-from streams.analysis.position import Position
 from streams.analysis.shard import Shard
 from streams.feeds.identity import Known
 from streams.records import Batch
@@ -25,8 +24,7 @@ class Partition:
         self._store = store
         self._publish_items = publish_items
         self._lease = store.claim(f"shard.{index}")
-        stored = store.get(state.POSITIONS, [str(index)]).get(str(index))
-        self._shard = Shard(index, msgspec.msgpack.decode(stored, type=Position) if stored else None)
+        self._shard = Shard(index, state.read_position(store, index))
         self._checkpointed = self.offset
         self._unwritten: Changes | None = None
 

@@ -5,6 +5,7 @@ from streams.analysis.subscriptions.standings import BUSIEST, Standings
 from streams.analysis.subscriptions.watchlist import Watchlist
 from streams.store import subscriptions as stored
 from streams.store.base import Store
+from streams.store.subscription_list import SubscriptionList
 
 _FEW = 2000  # subscriptions, which a reader can afford to match for itself
 
@@ -12,7 +13,7 @@ _FEW = 2000  # subscriptions, which a reader can afford to match for itself
 class StandingsReader:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._list = stored.SubscriptionList(store)
+        self._list = SubscriptionList(store)
         self._latest: tuple[object, Standings] | None = None
 
     def read(self) -> Standings:

@@ -69,12 +69,17 @@ def prepare(store: Store, partitions: int) -> Manifest:
 
 
 def read_positions(store: Store, partitions: int) -> list[Position]:
-    """One per partition; one that has never been checkpointed stands at the start."""
     stored = store.scan(POSITIONS)
-    return [
-        msgspec.msgpack.decode(stored[str(index)], type=Position) if str(index) in stored else Position()
-        for index in range(partitions)
-    ]
+    return [_position(stored, index) for index in range(partitions)]
+
+
+def read_position(store: Store, index: int) -> Position:
+    return _position(store.get(POSITIONS, [str(index)]), index)
+
+
+def _position(stored: Table, index: int) -> Position:
+    """A partition that has never been checkpointed stands at the start."""
+    return msgspec.msgpack.decode(stored[str(index)], type=Position) if str(index) in stored else Position()
 
 
 decode_feed = msgspec.msgpack.Decoder(FeedRecord).decode

@@ -1,25 +1,19 @@
-"""The subscriptions in a store.
+"""What the subscriptions keep in a store: the tables and their keys.
 
 Commands only write edits. A running product sends those through the log, and the watchlist's owner deletes each in
 the commit that applies it. So the list is always the applied subscriptions with the remaining edits on top.
 """
 
-import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import msgspec
 from msgspec import Struct, field
 from xxhash import xxh3_64_hexdigest
 
-from streams.analysis.alert import Headline
 from streams.analysis.pace import Pace
-from streams.analysis.position import Position
-from streams.analysis.subscriptions.events import Edit, Event, edits_of
-from streams.analysis.subscriptions.query import subscription_id
-from streams.analysis.subscriptions.standings import History
+from streams.analysis.subscriptions.events import Edit, Event
 from streams.analysis.subscriptions.watchlist import Progress, Subscription
 from streams.records import Subscribed
-from streams.store import state
 from streams.store.base import Store, Table
 
 EDITS = "subscription_edits"  # edition and size: Subscribed, until it is applied
@@ -108,84 +102,3 @@ def edited(matches: dict[str, int], edits: Table) -> dict[str, int]:
         for query in edit.added:
             matches.setdefault(query, 0)
     return matches
-
-
-class SubscriptionList:
-    """For commands and servers, whether or not the product is running."""
-
-    def __init__(self, store: Store) -> None:
-        self._store = store
-
-    def add(self, queries: Iterable[str]) -> list[str]:
-        """Takes valid queries, and returns those that are new."""
-        wanted = dict.fromkeys(queries)
-        listed = self._listed(wanted)
-        new = [query for query in wanted if query not in listed]
-        self._write(edits_of(new, self._next_edition(), int(time.time())))
-        return new
-
-    def remove(self, queries: Iterable[str]) -> list[str]:
-        """Returns those that were listed."""
-        wanted = dict.fromkeys(queries)
-        listed = self._listed(wanted)
-        gone = [query for query in wanted if query in listed]
-        edits = edits_of(gone, self._next_edition(), int(time.time()))
-        self._write(msgspec.structs.replace(edit, added=[], removed=edit.added) for edit in edits)
-        return gone
-
-    def matches(self) -> dict[str, int]:
-        """Every query, in the order of adding."""
-        edits = self._store.scan(EDITS)  # first, so that one applied meanwhile is seen twice and not missed
-        rows = sorted((each.place, each.query, count) for page in applied(self._store) for each, count in page)
-        return edited({query: count for _, query, count in rows}, edits)
-
-    def history(self, key: str) -> History | None:
-        """Of the subscription with this id."""
-        store = self._store
-        edits = store.scan(EDITS)
-        found = {decode_subscription(stored).query: 1 for stored in store.get(SUBSCRIPTIONS, [key]).values()}
-        for query, is_applied in edited(found, edits).items():
-            if subscription_id(query) == key:
-                stored = store.get(TALLIES, [key]).get(key) if is_applied else None
-                tally = decode_tally(stored) if stored else Tally()
-                items = store.get(MATCHED, map(str, reversed(tally.latest))).values()
-                latest = [msgspec.msgpack.decode(item, type=Headline) for item in items]
-                return History(query, tally.matches, tally.days, latest)
-        return None
-
-    def _listed(self, queries: Iterable[str]) -> dict[str, int]:
-        edits = self._store.scan(EDITS)
-        stored = self._store.get(SUBSCRIPTIONS, map(subscription_id, queries))
-        return edited({decode_subscription(each).query: 0 for each in stored.values()}, edits)
-
-    def _next_edition(self) -> int:
-        """From the clock, so that two commands at once choose different ones; and rising, even if it was set back."""
-        waiting = [int(key.partition("-")[0]) for key in self._store.keys(EDITS)]
-        return max(time.time_ns(), max([read_head(self._store).edition, *waiting]) + 1)
-
-    def _write(self, edits: Iterable[Subscribed]) -> None:
-        if entries := {edit_key(edit): msgspec.msgpack.encode(edit) for edit in edits}:
-            self._store.write({EDITS: {**entries}})
-
-
-class Unsent:
-    """The edits that have yet to go into the log. Any process may send them, since a repeat is recognised."""
-
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._sent: set[str] = set()
-
-    def controls(self) -> Iterator[Subscribed]:
-        """Each counts as sent once the next is asked for."""
-        keys = self._store.keys(EDITS)
-        self._sent.intersection_update(keys)
-        for key in keys:
-            if key not in self._sent:
-                yield from map(decode_edit, self._store.get(EDITS, [key]).values())
-                self._sent.add(key)
-        if not keys and (head := read_head(self._store)).edition:
-            # Shards do not hold the list, so they are told when it has become empty and there is nothing to hand on.
-            stored = self._store.get(state.POSITIONS, ["0"])
-            known = msgspec.msgpack.decode(stored["0"], type=Position).edition if stored else 0
-            if known <= head.edition and bool(known) != bool(head.count):
-                yield Subscribed(head.edition if head.count else 0)

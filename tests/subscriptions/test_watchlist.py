@@ -20,7 +20,7 @@ from streams.store import standings, state
 from streams.store import subscriptions as stored
 from streams.store.reader import Reader
 from streams.store.sqlite import SqliteStore
-from streams.store.subscriptions import SubscriptionList
+from streams.store.subscription_list import SubscriptionList
 from streams.times import DAY, HOUR, iso
 from tests.support import command
 

@@ -40,7 +40,7 @@ def add(
     $ feedpulse subscriptions add watchlist.txt
     """
     from streams.analysis.subscriptions.query import parse
-    from streams.store.subscriptions import SubscriptionList
+    from streams.store.subscription_list import SubscriptionList
 
     if not (wanted := checked(given(queries or (), files or ()))):
         raise Refusal("no query was given: give some, or a file with one a line")
@@ -62,7 +62,7 @@ def remove(
 
     $ feedpulse subscriptions remove C++
     """
-    from streams.store.subscriptions import SubscriptionList
+    from streams.store.subscription_list import SubscriptionList
 
     if not (named := [line.text for line in given(queries or (), files or ())]):
         raise Refusal("no query was given: give some, or a file with one a line")
