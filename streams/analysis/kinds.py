@@ -18,7 +18,13 @@ _TOPIC_WORDS = {
     "news": "news politics world breaking headlines nachrichten politik actualités actualites noticias notizie nieuws "
     "wiadomosci wiadomości",
 }
-_TOPIC_OF_WORD = {word: TOPICS.index(topic) for topic, words in _TOPIC_WORDS.items() for word in words.split()}
+# Titles are searched as bytes, which is twice as quick but folds the case of ASCII letters only.
+_TOPIC_OF_WORD = {
+    spelling.encode().lower(): TOPICS.index(topic)
+    for topic, words in _TOPIC_WORDS.items()
+    for word in words.split()
+    for spelling in (word, word.title(), word.upper())
+}
 _KEYWORDS = frozenset(_TOPIC_OF_WORD)
 _WORD = re.compile(r"[^\W\d_]+")
 
@@ -46,7 +52,7 @@ def topic_of(item: Item, feed_categories: tuple[str, ...]) -> int | None:
     for categories in (item.categories, feed_categories):
         if categories and (topic := _topic_in(" ".join(categories))) is not None:
             return topic
-    if found := _KEYWORDS.intersection(item.title.lower().split()):
+    if found := _KEYWORDS.intersection(item.title.encode().lower().split()):
         return min(map(_TOPIC_OF_WORD.__getitem__, found))
     # The host and the first section; the rest of a link mostly repeats the title.
     return _topic_in(" ".join(item.link.split("/", 4)[2:-1]))
@@ -54,4 +60,5 @@ def topic_of(item: Item, feed_categories: tuple[str, ...]) -> int | None:
 
 @lru_cache(maxsize=1 << 14)
 def _topic_in(text: str) -> int | None:
-    return min(map(_TOPIC_OF_WORD.__getitem__, _KEYWORDS.intersection(_WORD.findall(text.lower()))), default=None)
+    words = map(str.encode, _WORD.findall(text.lower()))
+    return min(map(_TOPIC_OF_WORD.__getitem__, _KEYWORDS.intersection(words)), default=None)

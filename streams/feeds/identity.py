@@ -125,8 +125,10 @@ class Known:
     def _holds_any(self, probes: list[int]) -> bool:
         if len(self._keys) < 256:
             return not set(probes).isdisjoint(self._keys)
-        known, wanted = np.sort(np.frombuffer(self._keys, np.uint64)), np.array(probes, np.uint64)
-        return bool((known.take(known.searchsorted(wanted), mode="clip") == wanted).any())
+        # Only the few keys that end in the same 16 bits as a probe need be compared.
+        known, endings = np.frombuffer(self._keys, np.uint64), np.zeros(1 << 16, bool)
+        endings[np.array(probes, np.uint64).astype(np.uint16)] = True
+        return not set(probes).isdisjoint(known[endings.take(known.astype(np.uint16))].tolist())
 
 
 def _key(text: str) -> int:

@@ -60,6 +60,8 @@ def analyze(
 
     # Millions of short-lived objects, none of them in a cycle.
     gc.set_threshold(200_000, 50, 100)
+    # Once glibc has freed a block this large, it reuses the memory of smaller ones instead of mapping each afresh.
+    bytes(16 << 20)
     stream = ahead(shard_output())
     while not (view := _aggregate(stream, options, exact, Trial(edits))):
         pass

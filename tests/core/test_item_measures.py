@@ -104,6 +104,8 @@ def test_panes_survive_cutting_joining_and_saving():
         (Item(title="Football results"), ("Health",), "health"),
         (Item(title="Football results", link="https://a.example/news/1"), (), "sport"),
         (Item(title="Results", link="https://a.example/news/1"), (), "news"),
+        (Item(title="Économie : la reprise"), (), "economy"),
+        (Item(title="LA SANTÉ EN QUESTION"), (), "health"),
         (Item(title="Transport", link="https://a.example/1"), (), None),
     ],
 )
