@@ -35,7 +35,7 @@ class _Stretch(NamedTuple):
 
 class _Ending(NamedTuple):
     positions: list[Position]
-    records: bytes  # decoded last, once the other process and its copy of them have gone
+    records: dict[str, FeedRecord]
     alerts: list[Alert]
 
 
@@ -83,7 +83,7 @@ def _through_shards(
             alerts += output.alerts
         yield _Stretch(draft(arrivals), msgspec.msgpack.encode(events), shards[0].position.watermark)
     records = {name: feed.record for shard in shards for name, feed in shard.feeds.items()}
-    yield _Ending([shard.position for shard in shards], msgspec.msgpack.encode(records), alerts)
+    yield _Ending([shard.position for shard in shards], records, alerts)
 
 
 def _aggregate(
@@ -99,6 +99,5 @@ def _aggregate(
     if isinstance(message, _Restart):
         return None
     aggregator.finish(unsealed)
-    alerts, measures = episodes(message.alerts + alerts), aggregator.report()
-    records = msgspec.msgpack.decode(message.records, type=dict[str, FeedRecord])
-    return View(options, message.positions, records, alerts, aggregator, measures, trial.finish())
+    alerts = episodes(message.alerts + alerts)
+    return View(options, message.positions, message.records, alerts, aggregator, aggregator.report(), trial.finish())
