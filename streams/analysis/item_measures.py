@@ -83,9 +83,8 @@ class ItemMeasures:
 
     def fold(self, step: Pane) -> None:
         self._all.add(step.items)
-        for group, chosen in step.groups():
-            if group in self._groups or len(self._groups) < GROUPS_KEPT:
-                self._groups.setdefault(group, _Sums()).add(step.items[chosen])
+        for group, chosen in step.groups(lambda group: group in self._groups or len(self._groups) < GROUPS_KEPT):
+            self._groups.setdefault(group, _Sums()).add(step.items[chosen])
 
     def end_week(self, week: str, *, complete: bool) -> None:
         """These sums run over all time."""

@@ -5,7 +5,7 @@ next begins never shows in a result.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import IntFlag
 
@@ -90,14 +90,15 @@ class Pane:
         """For each occurrence, the index of its item."""
         return np.repeat(np.arange(len(self), dtype=np.int32), self.items["terms"])
 
-    def groups(self) -> Iterator[tuple[str, NDArray[np.bool_]]]:
-        """Each group of a compact pane's sources, by name, and which items are its own."""
+    def groups(self, has_room_for: Callable[[str], bool]) -> Iterator[tuple[str, NDArray[np.bool_]]]:
+        """Each group of a compact pane's sources that there is room for when its turn comes, and its items."""
         members = defaultdict(list)
         for number, source in enumerate(self.sources):
             for group in source.groups:
                 members[group].append(number)
         for group, numbers in sorted(members.items()):
-            yield group, np.isin(self.items["source"], numbers)
+            if has_room_for(group):
+                yield group, np.isin(self.items["source"], numbers)
 
     def take(self, which: slice | NDArray[np.intp] | NDArray[np.bool_]) -> "Pane":
         """Some of the items, in the order asked for."""

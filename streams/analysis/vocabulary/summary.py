@@ -76,8 +76,8 @@ class Vocabulary:
             self._languages.add(
                 name if self._languages.has_room_for(name) else "other", Terms.of(step, languages == code)
             )
-        for group, chosen in step.groups():
-            if self._groups.has_room_for(group) and chosen.any():
+        for group, chosen in step.groups(self._groups.has_room_for):
+            if chosen.any():
                 self._groups.add(group, Terms.of(step, chosen))
 
     def end_week(self, week: str, *, complete: bool) -> None:
