@@ -61,11 +61,11 @@ class Known:
         shared_links = _shared(list(entries), lambda entry: entry.host + entry.path, lambda entry: entry.title)
         # One date on every item is the time of the build, and tells nothing.
         stamped = len(entries) > 1 and len({entry.published for entry in entries}) == 1
-        listed_keys = [_key(f"shared\0{guid}") for guid in sorted(shared_guids)]
+        listed_keys = [_shared_key(guid) for guid in sorted(shared_guids)]
         novel = []
         guids_met = set()
         for entry, item in entries.items():
-            unusable = entry.guid in shared_guids or _key(f"shared\0{entry.guid}") in known
+            unusable = entry.guid in shared_guids or _shared_key(entry.guid) in known
             guid = "" if unusable else entry.guid
             link_is_own = entry.host + entry.path not in shared_links
             keys = _identifying_keys(entry, guid, link_is_own)
@@ -117,7 +117,7 @@ class Known:
         known = set(self._keys)
 
         def is_new(entry: _Entry) -> bool:
-            guid = "" if _key(f"shared\0{entry.guid}") in known else entry.guid
+            guid = "" if _shared_key(entry.guid) in known else entry.guid
             return known.isdisjoint(_identifying_keys(entry, guid, link_is_own=True))
 
         return [row for row in rows if is_new(_entry(row))]
@@ -215,6 +215,11 @@ def _row_keys(row: Row) -> tuple[int, ...]:
         return own, xxh3_64_intdigest(others[0].encode(), own), xxh3_64_intdigest(others[1].encode(), own)
     dated = _archived_key(text, row.published or row.link or (0 if text else row.time))
     return dated, xxh3_64_intdigest((row.link or row.description).encode(), dated)
+
+
+def _shared_key(guid: str) -> int:
+    """Marks a guid that different items have carried."""
+    return _key(f"shared\0{guid}")
 
 
 def _archived_key(text: str, date_or_link: int | str) -> int:
