@@ -10,8 +10,6 @@ from streams.cli.app import app
 from streams.cli.printing import printable
 from streams.errors import Refusal
 
-__all__ = ["app", "main"]
-
 
 def main() -> None:
     # Our arrays are small: BLAS threads would only spin.

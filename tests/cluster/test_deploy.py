@@ -12,7 +12,7 @@ import typer
 import yaml
 
 from streams import settings
-from streams.cli.main import app
+from streams.cli.app import app
 from streams.runtime.cluster.settings import KafkaSettings
 from tests.support import command
 from tests.support.feed_server import FeedServer, rss

@@ -4,7 +4,7 @@ import time
 import pytest
 from typer.testing import CliRunner
 
-from streams.cli.main import app
+from streams.cli.app import app
 from streams.delivery import trial
 from streams.delivery.mutes import read_mutes
 from streams.errors import Refusal

@@ -6,7 +6,7 @@ import networkx as nx
 import pytest
 from typer.testing import CliRunner
 
-from streams.cli.main import app
+from streams.cli.app import app
 from streams.errors import Refusal
 from streams.links import gazetteer
 from tests.support.command import run, run_json

@@ -5,7 +5,7 @@ import json
 import pytest
 from typer.testing import CliRunner
 
-from streams.cli.main import app
+from streams.cli.app import app
 from tests.support.documents import CASES
 
 
