@@ -20,10 +20,6 @@ def printable(text: str) -> str:
     return _CONTROLS.sub(" ", text)
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def tell(message: str) -> None:
     """A remark that is no part of the result."""
     print(printable(message), file=sys.stderr)

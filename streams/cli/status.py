@@ -13,9 +13,10 @@ from rich.text import Text
 from streams.analysis.alert import Alert
 from streams.analysis.feed_figures import FeedFigures
 from streams.analysis.report import View
-from streams.cli.printing import counted, printable
+from streams.cli.printing import printable
 from streams.cli.tables.layout import number, table
 from streams.serve.lookout import Lookout
+from streams.text.plurals import counted
 from streams.times import HOUR, iso
 
 log = logging.getLogger(__name__)

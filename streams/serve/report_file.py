@@ -9,6 +9,7 @@ from streams.serve.assets import STATIC, digest_source, plotly_script, policy
 from streams.serve.chapters import CHAPTERS
 from streams.serve.chapters.blocks import NOTHING, STUDY, Block, Cell, Chapter, Chart, Report, Table, has_data
 from streams.serve.chapters.published import CITATION
+from streams.text.plurals import counted
 
 _DRAW_ALL = """
 for (const holder of document.querySelectorAll("[data-chart]")) draw(holder, JSON.parse(holder.dataset.chart));
@@ -24,7 +25,7 @@ def report_html(report: Report) -> str:
     )
     icon = "data:image/svg+xml;base64," + base64.b64encode((STATIC / "icon.svg").read_bytes()).decode()
     period = report["period"]
-    title = f"{_plural(report['items']['count'], 'item')} from {_plural(len(report['feeds']), 'feed')}"
+    title = f"{counted(report['items']['count'], 'item')} from {counted(len(report['feeds']), 'feed')}"
     span = f"{period['from'][:10]} to {period['until'][:10]}. " if period else ""
     links = "".join(f'<a href="#{chapter.name}">{escape(chapter.title)}</a>' for chapter, _ in chapters)
     return f"""<!doctype html>
@@ -53,10 +54,6 @@ Days and weeks are in UTC.</p></header>
 </body>
 </html>
 """
-
-
-def _plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _chapter(chapter: Chapter, blocks: list[Block]) -> str:

@@ -13,10 +13,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from streams.cli.flags import Json, Namespace, Redis, State
-from streams.cli.printing import counted, print_json, print_lines, printable, tell, warn, write
+from streams.cli.printing import print_json, print_lines, printable, tell, warn, write
 from streams.cli.sources import listed_in
 from streams.cli.stores import opened
 from streams.errors import Refusal
+from streams.text.plurals import counted
 
 if TYPE_CHECKING:
     from streams.feeds.roster import Roster

@@ -11,10 +11,11 @@ from typing import Annotated
 import typer
 
 from streams.cli.flags import Json, Namespace, Redis, State
-from streams.cli.printing import counted, json_array, print_lines, tell, warn, write
+from streams.cli.printing import json_array, print_lines, tell, warn, write
 from streams.cli.stores import opened
 from streams.cli.subscription_lists import checked, given
 from streams.errors import Refusal
+from streams.text.plurals import counted
 
 _EXPLAINED = 20  # queries
 

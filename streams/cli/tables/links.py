@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from rich.table import Table
 
-from streams.cli.printing import counted
 from streams.cli.tables.layout import Report, number, percent, show, table
+from streams.text.plurals import counted
 
 _SHOWN = 10
 _PERIODS_SHOWN = 24

@@ -4,8 +4,8 @@ from collections import Counter
 
 from rich.table import Table
 
-from streams.cli.printing import counted
 from streams.cli.tables.layout import Report, estimate, number, percent, show, table
+from streams.text.plurals import counted
 
 _FEEDS_SHOWN = 15
 _ALERTS_SHOWN = 10

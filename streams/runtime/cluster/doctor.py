@@ -25,6 +25,7 @@ from streams.store.base import Store
 from streams.store.redis import RedisStore
 from streams.store.sqlite import FILE, SqliteStore
 from streams.store.vitals import LOG, read_vitals
+from streams.text.plurals import counted
 
 SECTIONS: tuple[type[Section], ...] = (
     Polling,
@@ -120,16 +121,16 @@ class Doctor:
         vitals = read_vitals(store, time.time())
         if unowned := vitals.unowned(manifest.partitions):
             text = f"{len(unowned)} of {manifest.partitions} partitions without one: start `feedpulse worker`"
-            self._say("note", "workers", f"{text} ({_counted(lag, 'message')} unread)")
+            self._say("note", "workers", f"{text} ({counted(lag, 'message')} unread)")
         else:
-            self._say("ok", "workers", f"{len(vitals.workers)} running, with {_counted(lag, 'message')} unread")
+            self._say("ok", "workers", f"{len(vitals.workers)} running, with {counted(lag, 'message')} unread")
         if rejected := sum(vitals.rejects.values()):
-            self._say("note", "rejects", f"{_counted(rejected, 'message')} could not be read: see {broker.rejected}")
+            self._say("note", "rejects", f"{counted(rejected, 'message')} could not be read: see {broker.rejected}")
 
     def _figures(self, store: Store, manifest: state.Manifest | None, place: str) -> None:
         items = sum(position.items for position in state.read_positions(store, manifest.partitions if manifest else 0))
         feeds = len(store.keys(ROSTER))
-        self._say("ok", "state", f"{place} has counted {_counted(items, 'item')} and lists {_counted(feeds, 'feed')}")
+        self._say("ok", "state", f"{place} has counted {counted(items, 'item')} and lists {counted(feeds, 'feed')}")
 
     def _try(self, subject: str, action: Callable[..., T], *arguments: object) -> T | None:
         try:
@@ -155,7 +156,3 @@ def _redis_troubles(info: dict[str, object]) -> Iterator[tuple[Literal["note", "
     used, most = int(str(info.get("used_memory", 0))), int(str(info.get("maxmemory", 0)))
     if most and used > NEARLY_FULL * most:
         yield "fix", f"it uses {used / most:.0%} of its maxmemory: raise that"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

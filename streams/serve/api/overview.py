@@ -13,6 +13,7 @@ from streams.analysis.report import View
 from streams.serve.api.feed import DAYS_SHOWN
 from streams.serve.api.headlines import headline_as_json
 from streams.serve.api.route import LOOKOUT, PRIVATE, Query, Route, once_per_view
+from streams.text.plurals import counted
 from streams.times import DAY, HOUR, WEEK, iso
 
 _HEADLINES = 6
@@ -82,7 +83,7 @@ def _waiting(view: View) -> list[dict[str, str]]:
 
 def _days_until(seconds: int) -> str:
     days = -(-seconds // DAY)
-    return f"{days} more day{'s' * (days != 1)}"
+    return counted(days, "more day")
 
 
 ROUTES = (
