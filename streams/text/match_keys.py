@@ -21,6 +21,7 @@ NO_TERM = "_"
 
 Keys = tuple[str, ...]  # of one position
 
+_HEBREW = "\u0590"  # in the scripts before it, only an apostrophe attaches something to a word
 # After Latin and Greek letters, and in ё. Elsewhere a mark makes another letter, as in й.
 _ACCENTS = re.compile("(?<=[a-z\u00e6-\u024f\u03b1-\u03c9\u0435])[\u0300-\u036f]+")
 _VARIANTS = str.maketrans(
@@ -59,7 +60,7 @@ def word_keys(word: str, language: str) -> tuple[Keys, ...]:
 @lru_cache(maxsize=1 << 13)  # a character of Chinese is a position in many words, which then share its keys
 def item_keys(word: str, language: str) -> Keys:
     """The keys of one position in an item."""
-    if word.isascii() and word.isalnum():
+    if word.isalnum() and word < _HEBREW:
         keys = _keys(word, language)
     else:
         keys = [key for reading in readings(word, language) for key in _keys(reading, language)]

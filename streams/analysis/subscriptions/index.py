@@ -7,7 +7,7 @@ all the second keys there in one array operation. The few sets that pass are tes
 
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -84,8 +84,10 @@ class Index:
 
     def match(self, items: Sequence[Numbers]) -> list[Numbers]:
         """For each item, the sets that lie within its keys, which may repeat."""
-        blocks = (items[start : start + _BLOCK] for start in range(0, len(items), _BLOCK))
-        return [sets for block in blocks for sets in self._match_block(block)]
+        keyed = list(filter(len, items))
+        blocks = (keyed[start : start + _BLOCK] for start in range(0, len(keyed), _BLOCK))
+        found = chain.from_iterable(map(self._match_block, blocks))
+        return [next(found) if len(keys) else keys for keys in items]
 
     def _match_block(self, items: Sequence[Numbers]) -> list[Numbers]:
         if self._uncounted_items >= _COUNT_EVERY:

@@ -14,6 +14,7 @@ from streams.text.match_keys import Keys, query_keys
 from streams.text.terms import has_stemmer
 
 _METADATA = ("author", "category")
+_NOT_LOOKED_UP = -1
 
 
 def names_of(phrase: Phrase) -> Iterable[str]:
@@ -29,27 +30,28 @@ class _WordCache:
     def __init__(self, words: list[Sequence[Keys]], look_up: Callable[[Sequence[Keys]], list[int]]) -> None:
         self.words = words
         self._look_up = look_up
-        self._numbers = array("i", [0])
-        self._starts = np.zeros(len(words), np.int32)  # in the above
-        self._ends = np.zeros(len(words), np.int32)  # 0 only for a word not looked up yet
+        self._numbers = array("i")
+        self._starts = np.empty(0, np.int32)  # in the above
+        self._counts = np.empty(0, np.int32)
 
     def read(self, scanned: ScannedKeys) -> tuple[Numbers, list[int]]:
         """The texts' keys in the index, and where each text's begin, followed by their end."""
-        if len(self._ends) < len(self.words):
-            room = np.zeros(len(self.words), np.int32)
-            self._starts, self._ends = np.append(self._starts, room), np.append(self._ends, room)
-        self._fill(sorted(set(scanned.indexes[self._ends.take(scanned.indexes) == 0].tolist())))
-        starts = self._starts.take(scanned.indexes)
-        counts = self._ends.take(scanned.indexes) - starts
-        numbers = np.frombuffer(self._numbers, np.int32).take(spans(starts, counts))
-        return numbers, np.append(0, np.cumsum(counts)).take(scanned.bounds).tolist()
+        if len(self._counts) < len(self.words):
+            room = np.full(len(self.words), _NOT_LOOKED_UP, np.int32)
+            self._starts, self._counts = np.append(self._starts, room), np.append(self._counts, room)
+        places = np.flatnonzero(self._counts.take(scanned.indexes))  # most words are in no query
+        words = scanned.indexes.take(places)
+        self._fill(set(words[self._counts.take(words) == _NOT_LOOKED_UP].tolist()))
+        counts = self._counts.take(words)
+        numbers = np.frombuffer(self._numbers, np.int32).take(spans(self._starts.take(words), counts))
+        return numbers, np.append(0, np.cumsum(counts)).take(np.searchsorted(places, scanned.bounds)).tolist()
 
-    def _fill(self, new: list[int]) -> None:
-        bounds = [len(self._numbers)]
-        for word in map(self.words.__getitem__, new):
-            self._numbers.fromlist(self._look_up(word))
-            bounds.append(len(self._numbers))
-        self._starts[new], self._ends[new] = bounds[:-1], bounds[1:]
+    def _fill(self, new: set[int]) -> None:
+        self._counts[list(new)] = 0
+        for word in new:
+            if numbers := self._look_up(self.words[word]):
+                self._starts[word], self._counts[word] = len(self._numbers), len(numbers)
+                self._numbers.fromlist(numbers)
 
 
 class QueryWords:
