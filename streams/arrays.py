@@ -44,9 +44,11 @@ class Encoded(NamedTuple):
     values: NDArray[Any]
 
     @staticmethod
-    def of(indexes: NDArray[np.integer], hashes: NDArray[np.uint64], values: NDArray[Any]) -> "Encoded":
-        """From a dictionary in any order, which may have repeats."""
-        order = np.argsort(hashes)
+    def of(
+        indexes: NDArray[np.integer], hashes: NDArray[np.uint64], values: NDArray[Any], *, in_runs: bool = False
+    ) -> "Encoded":
+        """From a dictionary in any order, which may have repeats. `in_runs` says that it is a few sorted ones."""
+        order = np.argsort(hashes, stable=in_runs)  # the stable sort merges runs, and is otherwise the slower
         hashes = hashes.take(order)
         is_first = run_starts(hashes)
         places = np.empty(len(hashes), np.int32)
@@ -61,7 +63,7 @@ class Encoded(NamedTuple):
         indexes, hashes, values = zip(*columns, strict=True)
         offsets = np.cumsum([0, *map(len, hashes)]).tolist()
         moved = [some + offset for some, offset in zip(indexes, offsets, strict=False)]
-        return Encoded.of(np.concatenate(moved), np.concatenate(hashes), np.concatenate(values))
+        return Encoded.of(np.concatenate(moved), np.concatenate(hashes), np.concatenate(values), in_runs=True)
 
     def compact(self) -> "Encoded":
         """The same column, without unused entries."""
