@@ -21,14 +21,18 @@ import msgspec
 import numpy as np
 import psutil
 
+from streams.analysis.extract import extract
 from streams.analysis.item_batch import Mark, Source
 from streams.analysis.item_text import text_without_feed
-from streams.analysis.subscriptions.events import Edit, ItemEvent, edits_of
+from streams.analysis.shard import Shard
+from streams.analysis.subscriptions.events import Edit, ItemEvent, edits_of, item_events
 from streams.analysis.subscriptions.index import Index
 from streams.analysis.subscriptions.keyed_items import keyed_items
+from streams.analysis.subscriptions.match_counts import InMemoryWatchlist
 from streams.analysis.subscriptions.watchlist import Watchlist
 from streams.archives.archive import Archive
 from streams.records import Subscribed
+from streams.runtime.processes import tuned_for_batches
 from streams.synthetic.queries import subscriptions
 from streams.text.terms import terms
 from tests.support.needs import DATA
@@ -40,6 +44,7 @@ TIMED = 2000  # items after those
 CHECKED = 200  # of them: all that the slowest index is given when there are a million subscriptions
 CHANGES = 500
 AT_ONCE = 200  # items that are given together
+WITH_ARCHIVE = 1000  # subscriptions
 INDEXES = {
     "counted lists": CountedLists,
     "counted lists in numpy": CountedArrays,
@@ -126,6 +131,19 @@ def measure_watchlist(folder, size):
     return None, seconds, matches, megabytes(), adds, removes
 
 
+def measure_archive(folder):
+    """The CPU seconds that subscriptions add to an item of the held-out archive, after the work that `analyze` does."""
+    shard, watchlist, seconds = Shard(0), InMemoryWatchlist(edits_of(lines(folder, WITH_ARCHIVE))), 0
+    with tuned_for_batches():
+        for batch in Archive([str(DATA / "stream/link-database-2022.jsonl.gz")], now=2**31).batches():
+            shard.apply(batch)
+            extract(arrivals := shard.collect().arrivals)
+            began = time.thread_time()
+            watchlist.take([event for each in arrivals for event in item_events(each, 1)], shard.position.watermark)
+            seconds += time.thread_time() - began
+    return seconds / shard.position.items
+
+
 def apart(work, *arguments):
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
         return process.submit(work, *arguments).result()
@@ -148,6 +166,8 @@ def main():
             (folder / "items").write_bytes(msgspec.msgpack.encode((items[-3 * TIMED :], {})))
             results["feedpulse, from text"] = apart(measure_watchlist, folder, size)
             show(size, results)
+        added, count = apart(measure_archive, folder), min(WITH_ARCHIVE, max(sizes))
+        print(f"\n{count:,} subscriptions add {added * 1e6:.0f} µs to an item of 2022")
 
 
 def show(size, results):
