@@ -3,6 +3,8 @@
 import re
 import unicodedata
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
+from math import floor
 
 from dateutil import parser
 
@@ -15,7 +17,7 @@ _EARLIEST = int(datetime(1905, 1, 1, tzinfo=UTC).timestamp())
 _LATEST = int(datetime(2200, 1, 1, tzinfo=UTC).timestamp())
 _ENDS_OF_TIME = (2**31 - 1, 2**32 - 1)
 
-_RFC_822 = re.compile(r"(?:\w{3}, )?(\d\d?) (\w{3}) ((?:19|20)\d\d) ([\d:]{5,8}) ([+-]\d\d[0-5]\d|[A-Z]{3})")
+_RFC_822 = re.compile(r"(?:\w{3}, )?(\d\d? \w{3} (?:19|20)\d\d) ([\d:]{5,8}) ([+-]\d\d[0-5]\d|[A-Z]{3})")
 _RFC_822_ZONES = {"GMT": "Z", "UTC": "Z", "EST": "-05", "EDT": "-04", "PST": "-08", "PDT": "-07"}
 _UNIX = re.compile(r"(\d{9,10})(?:\.\d+)?|(\d{10})(?:\d{3}){1,3}")
 _DAY_AND_MONTH = re.compile(r"(?<![\d:+./-])(\d\d?) ?([/. -]) ?(\d\d?) ?\2 ?(?:\d{4}|\d\d)(?![\d:])")
@@ -65,7 +67,7 @@ def parse_date(text: str, day_first: bool | None = None, *, language: str = "") 
         return None
     try:
         moment = _standard(text) or _free_form(text, day_first, language.lower().replace("_", "-"))
-        time = int((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() // 1)
+        time = floor((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp())
     except (ValueError, ArithmeticError):
         return None
     return time if (DAY < time < _LATEST or _EARLIEST <= time < -DAY) and time not in _ENDS_OF_TIME else None
@@ -77,12 +79,18 @@ def _standard(text: str) -> datetime | None:
         if text[4:5] == "-" and text[10:11] in "T ":
             return datetime.fromisoformat(text)
         if match := _RFC_822.fullmatch(text):  # email.utils would add a quarter to the cost of parsing a feed
-            day, month, year, clock, zone = match.groups()
-            zone = _RFC_822_ZONES.get(zone, zone)
-            return datetime.fromisoformat(f"{year}-{MONTHS[month.lower()]:02}-{day:0>2}T{clock}{zone}")
+            day, clock, zone = match.groups()
+            return datetime.fromisoformat(f"{_iso_day(day)}T{clock}{_RFC_822_ZONES.get(zone, zone)}")
     except (ValueError, KeyError):
         pass
     return None
+
+
+@lru_cache(maxsize=1024)
+def _iso_day(text: str) -> str:
+    """2024-03-05 for "5 Mar 2024". Cached, because most items are from the same few days."""
+    day, month, year = text.split()
+    return f"{year}-{MONTHS[month.lower()]:02}-{day:0>2}"
 
 
 def _free_form(text: str, day_first: bool | None, language: str) -> datetime:

@@ -18,7 +18,7 @@ def parse(body: bytes, *, url: str = "", content_type: str = "", max_bytes: int 
     """Read a feed fetched from `url`, or raise `NotAFeed`. The content decides the format, whatever its label."""
     if len(body) > max_bytes:
         raise PastLimit(f"larger than {max_bytes:,} bytes")
-    utf8 = decode_document(body, content_type).replace("\0", "").lstrip("\ufeff").encode()
+    utf8 = decode_document(body, content_type).lstrip("\0\ufeff").encode().replace(b"\0", b"")
     document = read_json_feed(utf8, url)
     if document is None:
         document = read_xml_feed(utf8, url)

@@ -6,6 +6,7 @@ from functools import lru_cache
 from html import escape
 from urllib.parse import urljoin
 
+from streams.feeds.parsing.cache import cached
 from streams.field_limits import MAX_ADDRESS, MAX_CATEGORIES, MAX_FILES, MAX_LABEL, MAX_LANGUAGE, File
 from streams.text.markup import decode_entities, plain_title
 
@@ -24,7 +25,7 @@ _NAME_THEN_MAILBOX = re.compile(r"([^<(]+)[<(][^\s@]+@[^\s@]+[>)]")
 # How a character of two bytes or more in UTF-8 looks when read as Windows-1252.
 _DOUBLE_ENCODED = re.compile("[Â-ð][\x80-\xbfŒ-˜–-™](?:[\x80-\xbfŒ-˜–-™]|(?<=[Â-ß].))")
 _AMOUNT = re.compile(r"([0-9]{1,15})(?:\.[0-9]*)?")
-_MEDIA = ("image", "audio", "video", "document", "executable")  # Media RSS's
+_MEDIA = {name: name for name in ("image", "audio", "video", "document", "executable")}  # Media RSS's
 # A base is copied into every relative link, which could make a small document large.
 _MAX_BASE_LENGTH = 300
 _MAX_RELATIVE_LINKS = 200
@@ -111,15 +112,16 @@ def _label(text: str) -> str:
     return plain_title(undo_double_encoding(text))
 
 
+@cached
 def media_type(text: str) -> str | None:
     return text.strip()[:MAX_LABEL] or None
 
 
 def medium(declared: str, media_type: str | None) -> str | None:
-    candidates = declared.strip().lower(), (media_type or "").partition("/")[0].lower()
-    return next((each for each in candidates if each in _MEDIA), None)
+    return _MEDIA.get(declared.strip().lower()) or _MEDIA.get((media_type or "").partition("/")[0].lower())
 
 
+@cached
 def amount(text: str) -> int | None:
     """Of bytes, pixels or seconds."""
     match = _AMOUNT.fullmatch(text.strip().replace(",", ""))

@@ -6,6 +6,8 @@ A feed's items are printed from one template, so the layout is cached for each s
 
 import re
 
+from streams.feeds.parsing.cache import cached
+
 RSS_ITEM = frozenset(
     ("title", "link", "description", "author", "category", "comments", "enclosure", "guid", "pubdate", "source")
 )
@@ -59,10 +61,9 @@ _FULL_TEXT = frozenset(("content:encoded", "atom:content", "xhtml:body", "body",
 _ENCLOSURES = frozenset(("enclosure", "link", "atom:link"))
 _MEDIA = frozenset(("media:group", "media:content", "media:thumbnail", "itunes:image"))
 _EITHER_FORMAT = RSS_ITEM | ATOM_ENTRY
-_MAX_CACHED = 2048
-_MAX_KEY_LENGTH = 4096  # characters of tags
 
 
+@cached
 def local_name(tag: str) -> str:
     return tag.rpartition("}")[2].lower()
 
@@ -104,16 +105,7 @@ class Layout:
         self.mixed = not (RSS_ITEM if is_atom(root_tag) else ATOM_ENTRY).isdisjoint(self.names)
 
 
-_cache: dict[tuple[str, ...], Layout] = {}
-
-
+@cached
 def layout_of(tags: tuple[str, ...]) -> Layout:
     """The layout for the root's tag followed by the children's."""
-    layout = _cache.get(tags)
-    if layout is None:
-        layout = Layout(tags[0], tags[1:])
-        if len(_cache) >= _MAX_CACHED:
-            _cache.clear()
-        if sum(map(len, tags)) <= _MAX_KEY_LENGTH:
-            _cache[tags] = layout
-    return layout
+    return Layout(tags[0], tags[1:])
