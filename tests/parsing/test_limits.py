@@ -5,6 +5,7 @@ import pytest
 from lxml import etree
 
 from streams.feeds.parsing import PastLimit, parse
+from streams.feeds.parsing.tree import read_tree
 from tests.support.documents import only_item, rss
 from tests.support.needs import ROOT
 
@@ -46,6 +47,40 @@ def test_deep_nesting_is_refused(text):
 
 def test_nesting_within_the_limit_is_read():
     assert only_item(rss("<title>" + "<b>" * 250 + "deep" + "</b>" * 250 + "</title>")).title == "deep"
+
+
+SLOW_STEPS = [
+    (rss(*["<pubDate>5 mars 2024 16h30</pubDate>"] * 100), "dates in no standard form"),
+    (JSON % ",".join(['{"date_published": "5 mars 2024 16h30"}'] * 100), "dates in no standard form"),
+    (rss(*["<link>page</link>"] * 600), "relative links"),
+    (rss(*["<title>CafÃ© on the quay</title>"] * 300), "encoded twice"),
+    (rss("<title>%s</title>" % ("CafÃ© " * 2000)), "encoded twice"),
+    (rss(*["<title>Fish & chips</title>"] * 700), "broken XML"),
+    (rss("<title>%s</title>" % ("&eacute;" * 11_000)), "broken XML"),
+]
+
+
+@pytest.mark.parametrize(("text", "cause"), SLOW_STEPS, ids=[cause for _, cause in SLOW_STEPS])
+def test_a_document_of_slow_steps_is_refused_with_the_cause(text, cause, monkeypatch):
+    assert parse(text.encode()).items
+    monkeypatch.setattr("streams.feeds.parsing.budget.MAX_COST", 10_000)
+    with pytest.raises(PastLimit, match=cause):
+        parse(text.encode())
+    assert only_item(rss("<title>Fish & chips</title>")).title == "Fish & chips"  # the next has its own budget
+
+
+def test_an_ordinary_item_takes_no_slow_step(monkeypatch):
+    monkeypatch.setattr("streams.feeds.parsing.budget.MAX_COST", 0)
+    item = "<title>Café &amp; quay</title><link>https://a.example/</link><pubDate>5 Mar 2024 16:30:00 GMT</pubDate>"
+    assert only_item(rss(item)).published == 1_709_656_200
+
+
+def test_an_element_with_very_many_attributes_is_read_but_not_by_lxml():
+    attributes = " ".join(f'a{number}=""' for number in range(300))
+    text = rss(f'<enclosure {attributes} url="https://a.example/1.mp3"/>')
+    assert only_item(text).enclosures[0].url == "https://a.example/1.mp3"
+    assert not isinstance(read_tree(text.encode())[0], etree._Element)
+    assert isinstance(read_tree(rss("<enclosure/>").encode())[0], etree._Element)
 
 
 def test_endless_new_element_names_are_not_kept():

@@ -2,6 +2,7 @@
 
 import re
 
+from streams.feeds.parsing import budget
 from streams.feeds.parsing.fields import MAX_BYTES, NotAFeed, PastLimit
 from streams.feeds.parsing.json_feed import read_json_feed
 from streams.feeds.parsing.xml_feed import read_xml_feed
@@ -19,9 +20,11 @@ def parse(body: bytes, *, url: str = "", content_type: str = "", max_bytes: int 
     if len(body) > max_bytes:
         raise PastLimit(f"larger than {max_bytes:,} bytes")
     utf8 = decode_document(body, content_type).lstrip("\0\ufeff").encode().replace(b"\0", b"")
-    document = read_json_feed(utf8, url)
-    if document is None:
-        document = read_xml_feed(utf8, url)
+    try:
+        with budget.limited():
+            document = read_json_feed(utf8, url) or read_xml_feed(utf8, url)
+    except budget.Exhausted as error:
+        raise PastLimit(f"too costly to read, because of {error}") from None
     items = [item for item in document.items if not _BRIDGE_ERROR.fullmatch(item.title)]
     if document.items and not items:
         raise NotAFeed("a bridge's error notice, not a feed")

@@ -9,6 +9,7 @@ import re
 from dataclasses import dataclass, field
 from xml.etree.ElementTree import Element, SubElement
 
+from streams.feeds.parsing import budget
 from streams.feeds.parsing.fields import MAX_DEPTH, MAX_NODES, PastLimit
 from streams.text.markup import decode_entities
 
@@ -37,6 +38,7 @@ _XML = "http://www.w3.org/XML/1998/namespace"
 
 def read_leniently(text: str) -> tuple[Element, bool]:
     """The root of a text that starts with its tag, and whether the text ended before the root did."""
+    budget.spend(text.count("&"), "broken XML")
     text = _CONTROLS.sub("", text).replace("\r\n", "\n")
     last_ends = {start: text.rfind(end) for start, end in _SECTION_ENDS.items()}
     tree = _Builder()
@@ -85,6 +87,7 @@ class _Builder:
     _nodes: int = 0
 
     def count(self, nodes: int) -> None:
+        budget.spend(4 * nodes, "broken XML")
         self._nodes += nodes
         if self._nodes > 2 * MAX_NODES:  # end tags count here too
             raise PastLimit(f"more than {MAX_NODES:,} elements and attributes")

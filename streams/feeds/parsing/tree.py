@@ -3,7 +3,6 @@
 Callers cut the text at its root element, so no parser ever sees a DTD: there is no entity to fetch or to expand.
 """
 
-import contextlib
 import re
 from concurrent.futures import ThreadPoolExecutor
 from html import escape
@@ -22,6 +21,8 @@ _NODE = re.compile(
 )
 # lxml copies a namespace into the tag of every element in it; the lenient reader shortens a long one.
 _LONG_NAMESPACE = re.compile(rb"""xmlns(?:[^=<>]{200}|[^=<>]*+=(?:\s{200}|\s*+(?:"[^"]{200}|'[^']{200})))""")
+# lxml takes quadratic time to list an element's attributes; the lenient reader's elements do not.
+_MANY_ATTRIBUTES = etree.XPath("boolean(/descendant::*/@*[257])")
 _MAX_KEPT_NAMES = 20_000
 _VOID = frozenset(("br", "hr", "img"))
 
@@ -29,17 +30,19 @@ _VOID = frozenset(("br", "hr", "img"))
 def read_tree(utf8: bytes) -> tuple[Element, bool]:
     """The root of a text that starts with its tag, and whether the text ended before the root did."""
     _check_nodes(utf8)
-    if not _LONG_NAMESPACE.search(utf8, 0, utf8.rfind(b"xmlns") + 1000):
-        with contextlib.suppress(etree.XMLSyntaxError):
-            if etree.memory_debugger.dict_size() < _MAX_KEPT_NAMES:
-                return _read_strictly(utf8), False
-            # lxml keeps every name it has read until its thread ends, and a poller's thread never does.
-            with ThreadPoolExecutor(1) as thread:
-                return thread.submit(_read_strictly, utf8).result(), False
-    return read_leniently(utf8.decode())
+    if etree.memory_debugger.dict_size() < _MAX_KEPT_NAMES:
+        root = _read_strictly(utf8)
+    else:
+        # lxml keeps every name it has read until its thread ends, and a poller's thread never does.
+        with ThreadPoolExecutor(1) as thread:
+            root = thread.submit(_read_strictly, utf8).result()
+    return read_leniently(utf8.decode()) if root is None else (root, False)
 
 
-def _read_strictly(utf8: bytes) -> Element:
+def _read_strictly(utf8: bytes) -> Element | None:
+    """None if the text is not well-formed, or would be costly in lxml."""
+    if _LONG_NAMESPACE.search(utf8, 0, utf8.rfind(b"xmlns") + 1000):
+        return None
     parser = etree.XMLParser(
         encoding="utf-8",
         resolve_entities=False,
@@ -48,8 +51,12 @@ def _read_strictly(utf8: bytes) -> Element:
         remove_pis=True,
         collect_ids=False,
     )
+    try:
+        root = etree.fromstring(utf8, parser)
+    except etree.XMLSyntaxError:
+        return None
     # lxml's elements have the interface of the standard library's.
-    return cast(Element, etree.fromstring(utf8, parser))
+    return None if _MANY_ATTRIBUTES(root) else cast(Element, root)
 
 
 def _check_nodes(utf8: bytes) -> None:
