@@ -53,8 +53,6 @@ SLOW_STEPS = [
     (rss(*["<pubDate>5 mars 2024 16h30</pubDate>"] * 100), "dates in no standard form"),
     (JSON % ",".join(['{"date_published": "5 mars 2024 16h30"}'] * 100), "dates in no standard form"),
     (rss(*["<link>page</link>"] * 600), "relative links"),
-    (rss(*["<title>CafÃ© on the quay</title>"] * 300), "encoded twice"),
-    (rss("<title>%s</title>" % ("CafÃ© " * 2000)), "encoded twice"),
     (rss(*["<title>Fish & chips</title>"] * 700), "broken XML"),
     (rss("<title>%s</title>" % ("&eacute;" * 11_000)), "broken XML"),
 ]
@@ -67,6 +65,14 @@ def test_a_document_of_slow_steps_is_refused_with_the_cause(text, cause, monkeyp
     with pytest.raises(PastLimit, match=cause):
         parse(text.encode())
     assert only_item(rss("<title>Fish & chips</title>")).title == "Fish & chips"  # the next has its own budget
+
+
+def test_a_long_document_encoded_twice_is_read_whole_and_repaired_from_the_top(monkeypatch):
+    monkeypatch.setattr("streams.feeds.parsing.budget.MAX_COST", 10_000)
+    titles = ["<title>CafÃ© on the quay</title>"] * 300
+    items = parse(rss(*titles, "<pubDate>5 mars 2024 16h30</pubDate>").encode()).items
+    assert (items[0].title, items[299].title) == ("Café on the quay", "CafÃ© on the quay")
+    assert items[300].published == 1_709_656_200
 
 
 def test_an_ordinary_item_takes_no_slow_step(monkeypatch):

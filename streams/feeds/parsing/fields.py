@@ -82,9 +82,9 @@ def with_absolute_links(html: str, base: str) -> str:
 
 def undo_double_encoding(text: str) -> str:
     """Repair "cafÃ©", which a publisher's own software or a wrong label made of UTF-8."""
-    if text.isascii() or not _DOUBLE_ENCODED.search(text):
+    if text.isascii() or not _DOUBLE_ENCODED.search(text) or not budget.can_spare(cost := 20 + len(text)):
         return text
-    budget.spend(20 + len(text), "text that was encoded twice")
+    budget.spend(cost, "text that was encoded twice")
     from ftfy import fix_encoding  # slow to import, and seldom needed
 
     return fix_encoding(text, decode_inconsistent_utf8=False)  # repairing parts of a text would spoil «IRMÃ»
