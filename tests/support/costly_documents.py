@@ -6,12 +6,27 @@ from streams.feeds.parsing import NotAFeed, parse
 from streams.text.markup import plain_text
 
 ITEM = b"<rss><channel><item><link>x</link>%s</item></channel></rss>"
+CHANNEL = b"<rss><channel><link>http://a/</link>%s</channel></rss>"
 HTML = ITEM % b"<description><![CDATA[%s]]></description>"
 JSON = b'{"version": "https://jsonfeed.org/version/1", "items": [%s]}'
 
 
 def filled(frame: bytes, piece: bytes) -> Callable[[int], bytes]:
     return lambda size: frame % (piece * ((size - len(frame)) // len(piece)))
+
+
+def numbered(frame: bytes, piece: bytes, most: int) -> Callable[[int], bytes]:
+    """Each piece has its own number in place of "#", so that no cache helps."""
+
+    def make(size: int) -> bytes:
+        count = min(most, (size - len(frame)) // len(piece.replace(b"#", b"%d" % most)))
+        return frame % b"".join(piece.replace(b"#", b"%d" % number) for number in range(count))
+
+    return make
+
+
+def items(children: bytes) -> Callable[[int], bytes]:
+    return numbered(CHANNEL, b"<item>%s</item>" % children, 50_000)
 
 
 SHAPES = {
@@ -44,6 +59,14 @@ SHAPES = {
     "JSON nesting": filled(JSON, b"["),
     "JSON values": filled(JSON % b'{"tags": [%s0]}', b"[],"),
     "JSON open strings": filled(JSON, b'"\\'),
+    "distinct attributes": numbered(ITEM % b"<enclosure %s/>", b"a#='' ", 400_000),
+    "free-form dates": items(b"<date>3 mars 2024 25h#</date>" * 9),
+    "relative links": items(b"<description>%s</description>" % (b"href='x#'" * 200)),
+    "relative media": items(b"<media:content url='x#'/>" * 6),
+    "titles encoded twice": items(("<title># %s</title>" % ("Ã© " * 100)).encode()),
+    # The encoding of these is guessed, from every byte.
+    "unlabelled Chinese": filled(ITEM % b"<title>%s</title>", b"\xb0\xc1"),
+    "unlabelled HTML": filled(HTML % b"\xff%s", b'<a " x="'),
 }
 
 
