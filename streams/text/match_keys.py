@@ -50,18 +50,19 @@ def query_words(text: str) -> list[str]:
 
 def word_keys(word: str, language: str) -> tuple[Keys, ...]:
     """The keys at each position of one result of `split`."""
-    # Most different words are ordinary English ones, which need none of the other rules.
-    is_plain = language == "en" and word.isascii() and word.isalpha() and len(word) > 1
-    if is_plain and (lower := word.lower()) not in stop_words("en"):
-        return ((stem(lower, "en"),),)
+    # Most different words are only letters and no stop words, so they need none of the other rules.
+    if word.isalpha() and word < _HEBREW and len(word) > 1:
+        lower = folded(word)
+        if lower not in stop_words("en") and lower not in stop_words(language):
+            return (_stems(lower, word, language),)
     return tuple([item_keys(position, language) for position in positions(word)])
 
 
 @lru_cache(maxsize=1 << 13)  # a character of Chinese is a position in many words, which then share its keys
 def item_keys(word: str, language: str) -> Keys:
     """The keys of one position in an item."""
-    if word.isalnum() and word < _HEBREW:
-        keys = _keys(word, language)
+    if word.isascii() and word.isalnum():
+        keys = list(_keys(word, language))
     else:
         keys = [key for reading in readings(word, language) for key in _keys(reading, language)]
     if not word.islower():
@@ -76,7 +77,7 @@ def query_keys(word: str, language: str) -> Keys:
 
     The word is folded, unless it is a stop word whose capitals matter.
     """
-    return (NO_TERM + word,) if word != folded(word) else tuple(_keys(word, language))
+    return (NO_TERM + word,) if word != folded(word) else _keys(word, language)
 
 
 def plain_form(word: str) -> str:
@@ -84,20 +85,24 @@ def plain_form(word: str) -> str:
     return _undotted(bare(word, "en")) if "'" in word else _undotted(word)
 
 
-def _keys(word: str, language: str) -> list[str]:
+def _keys(word: str, language: str) -> Keys:
     lower = folded(word)
     if lower not in stop_words("en"):
         lower = plain_form(lower)
     if lower in stop_words("en") or (lower.isascii() and (len(lower) < 2 or not any(map(str.isalpha, lower)))):
-        return [NO_TERM + lower]
+        return (NO_TERM + lower,)
     if starts_unspaced(lower) or lower.endswith(("+", "#")):
-        return [lower]
-    keys = [stem(_unaccented(lower), "en")]
+        return (lower,)
+    return _stems(lower, bare(word, language), language)
+
+
+def _stems(lower: str, written: str, language: str) -> Keys:
+    english = stem(_unaccented(lower), "en")
     if language != "en" and has_stemmer(language):
-        own = folded(bare(word, language), language)
+        own = folded(written, language)
         if own and own not in stop_words(language):
-            keys.append(f"{language}/{_unaccented(stem(own, language))}")
-    return keys
+            return english, f"{language}/{_unaccented(stem(own, language))}"
+    return (english,)
 
 
 def _undotted(word: str) -> str:
