@@ -12,6 +12,8 @@ from itertools import chain, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from streams.arrays import run_starts
+
 WIDTH = 8  # the most keys in a set
 _BLOCK = 64  # items, the bits of a mask
 _NO_KEYS = [0] * WIDTH  # key 0 pads a set, and is in every item
@@ -161,5 +163,5 @@ def _masks_of(items: Sequence[Numbers]) -> tuple[NDArray[np.intp], NDArray[np.ui
     owners = np.repeat(np.arange(len(items)), list(map(len, items)))
     cells = np.sort(np.concatenate(items, dtype=np.intp) * _BLOCK + owners)
     keys, bits = cells // _BLOCK, np.uint64(1) << (cells % _BLOCK).astype(np.uint64)
-    firsts = np.flatnonzero(np.diff(keys, prepend=0))
+    firsts = np.flatnonzero(run_starts(keys))
     return keys.take(firsts), np.bitwise_or.reduceat(bits, firsts)

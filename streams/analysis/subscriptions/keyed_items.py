@@ -43,7 +43,10 @@ class KeyedItem:
 
 
 def keyed_items(items: Sequence[tuple[Source, Item, ItemText]], *, metadata: bool = True) -> list[KeyedItem]:
-    """Each item's keys, in the order given. Without `metadata`, authors and categories are left unread."""
+    """Each item's keys, in the order given. Without `metadata`, authors and categories are left unread.
+
+    The texts are tokenized here again, since the numbers that `extract` gave their words hold only in its process.
+    """
     texts: defaultdict[str, list[str]] = defaultdict(list)
     numbers = []
     for _, item, text in items:

@@ -1,7 +1,9 @@
 """The words that queries are indexed under, and which of them an item has in some inflection."""
 
 from array import array
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 
@@ -16,6 +18,8 @@ from streams.text.terms import has_stemmer
 _METADATA = ("author", "category")
 _NOT_LOOKED_UP = -1
 
+_Table = dict[str, tuple[str, ...]]  # the words that have each key
+
 
 def names_of(phrase: Phrase) -> Iterable[str]:
     """What a phrase's words are called in the index. A title's words are among an item's words, so they are plain."""
@@ -27,9 +31,9 @@ def names_of(phrase: Phrase) -> Iterable[str]:
 class _WordCache:
     """For each word in a tokenizer's table, its keys in the index, looked up when an item first has the word."""
 
-    def __init__(self, words: list[Sequence[Keys]], look_up: Callable[[Sequence[Keys]], list[int]]) -> None:
+    def __init__(self, words: list[Sequence[Keys]], tables: list[_Table], index: Index) -> None:
         self.words = words
-        self._look_up = look_up
+        self._tables, self._index = tables, index
         self._numbers = array("i")
         self._starts = np.empty(0, np.int32)  # in the above
         self._counts = np.empty(0, np.int32)
@@ -41,17 +45,25 @@ class _WordCache:
             self._starts, self._counts = np.append(self._starts, room), np.append(self._counts, room)
         places = np.flatnonzero(self._counts.take(scanned.indexes))  # most words are in no query
         words = scanned.indexes.take(places)
-        self._fill(set(words[self._counts.take(words) == _NOT_LOOKED_UP].tolist()))
+        self._fill(np.unique(words[self._counts.take(words) == _NOT_LOOKED_UP]).tolist())
         counts = self._counts.take(words)
         numbers = np.frombuffer(self._numbers, np.int32).take(spans(self._starts.take(words), counts))
         return numbers, np.append(0, np.cumsum(counts)).take(np.searchsorted(places, scanned.bounds)).tolist()
 
-    def _fill(self, new: set[int]) -> None:
-        self._counts[list(new)] = 0
-        for word in new:
-            if numbers := self._look_up(self.words[word]):
-                self._starts[word], self._counts[word] = len(self._numbers), len(numbers)
-                self._numbers.fromlist(numbers)
+    def _fill(self, new: list[int]) -> None:
+        self._counts[new] = 0
+        found = [
+            (word, table[key])
+            for table in self._tables
+            for word in new
+            for keys in self.words[word]
+            for key in keys
+            if key in table
+        ]
+        for word, own in groupby(sorted(found), itemgetter(0)):
+            numbers = self._index.numbers([name for _, names in own for name in names])
+            self._starts[word], self._counts[word] = len(self._numbers), len(numbers)
+            self._numbers.fromlist(numbers)
 
 
 class QueryWords:
@@ -61,7 +73,7 @@ class QueryWords:
         self._index = index
         self._words: dict[str, tuple[str]] = {}  # each in a tuple, which all the tables share
         self._labels: set[str] = set()
-        self._tables: dict[str, dict[str, tuple[str, ...]]] = {"en": {}}  # by language, the words that have each key
+        self._tables: dict[str, _Table] = {"en": {}}  # by language
         self._caches: dict[str, _WordCache] = {}  # by language, until the words change
 
     def add(self, name: str) -> None:
@@ -103,19 +115,13 @@ class QueryWords:
     def _cache(self, language: str, scanned: ScannedKeys) -> _WordCache:
         cache = self._caches.get(language)
         if cache is None or cache.words is not scanned.words:
-            tables, numbers = self._tables_for(language), self._index.numbers
-
-            def look_up(word: Sequence[Keys]) -> list[int]:
-                names = [name for table in tables for keys in word for key in keys for name in table.get(key, ())]
-                return numbers(names) if names else []
-
-            cache = self._caches[language] = _WordCache(scanned.words, look_up)
+            cache = self._caches[language] = _WordCache(scanned.words, self._tables_for(language), self._index)
         return cache
 
-    def _tables_for(self, language: str) -> list[dict[str, tuple[str, ...]]]:
+    def _tables_for(self, language: str) -> list[_Table]:
         return [self._tables["en"], *([self._table(language)] if language != "en" and has_stemmer(language) else [])]
 
-    def _table(self, language: str) -> dict[str, tuple[str, ...]]:
+    def _table(self, language: str) -> _Table:
         if language not in self._tables:
             self._tables[language] = {}
             for name in self._words:
