@@ -23,8 +23,8 @@ from streams.analysis.options import Options
 from streams.analysis.shard import Shard
 from streams.records import Batch, Document, Item, Listing, Poll
 from streams.runtime.embedded import Embedded
+from streams.store import state
 from streams.store.sqlite import SqliteStore
-from streams.store.state import FEEDS
 from streams.times import DAY, HOUR
 
 MODELS, DAYS = 200, 120
@@ -84,6 +84,11 @@ def history(chance, words):
         yield Batch(polls=[poll(number, now, each, chance, words) for number, each in enumerate(times)], tick=now)
 
 
+def as_stored(packed):
+    """Release 1 does not compress its records."""
+    return state.encode_feed(state.decode_feed(packed)) if hasattr(state, "encode_feed") else packed
+
+
 def fill(store, batches, feeds, chance, words):
     """Copy the models' records under other ids and titles."""
     shard = Shard(0)
@@ -96,8 +101,8 @@ def fill(store, batches, feeds, chance, words):
         for number in range(first, min(first + 10_000, feeds)):
             title = " ".join(chance.choices(words, k=7)).title()[: len(TITLE)]
             stored = models[number % MODELS].replace(b"site-%07d" % (number % MODELS), b"site-%07d" % number)
-            copies[feed_id(number)] = stored.replace(TITLE.encode(), title.encode())
-        store.write({FEEDS: copies})
+            copies[feed_id(number)] = as_stored(stored.replace(TITLE.encode(), title.encode()))
+        store.write({state.FEEDS: copies})
     return statistics.mean(map(len, models))
 
 
@@ -188,7 +193,7 @@ def main():
         core, batches = Embedded(store, Options()), list(history(chance, words))
         core.load(batches[-MEASURED_DAYS:])
         size = fill(store, batches, arguments.feeds, chance, words)
-        print(f"{arguments.feeds:,} feeds, whose stored records have {size:,.0f} bytes on average", flush=True)
+        print(f"{arguments.feeds:,} feeds, whose records have {size:,.0f} bytes on average, uncompressed", flush=True)
         with serving(folder) as server:
             measure(server, core, arguments, chance, words)
 

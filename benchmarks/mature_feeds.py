@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+from backports import zstd
 from msgspec.structs import replace
 
 from streams.archives.archive import Archive
@@ -82,7 +83,7 @@ class MatureWeb:
             for number in range(start, min(start + 200, feeds)):
                 original, feed = url(number % self.originals), url(number)
                 for table, before, value in entries[original]:
-                    changes[table][before + feed] = value.replace(original.encode(), feed.encode())
+                    changes[table][before + feed] = _renamed(value, original.encode(), feed.encode())
             store.write(changes)
 
     def poll(self, number: int, now: int, changed: bool) -> Poll:
@@ -91,6 +92,13 @@ class MatureWeb:
             return Poll(feed=url(number), time=now, outcome="unchanged", listing=Listing(url=url(number)))
         *known, new = self._runs[number % self.originals][-LISTED:]
         return _changed(number, [*known, replace(new, published=now - 1)], now)
+
+
+def _renamed(stored: bytes, old: bytes, new: bytes) -> bytes:
+    """Compressed again only if it was, which release 1's values are not."""
+    if stored.startswith(state.ZSTD_MAGIC):
+        return zstd.compress(zstd.decompress(stored).replace(old, new))
+    return stored.replace(old, new)
 
 
 def _items(rows: list[Row], end: int) -> list[Item]:

@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, tzinfo
 from urllib.parse import quote, urlencode
 
-import msgspec
-
 from streams.analysis.alert import OF_SUBSCRIPTIONS, Alert, Headline
 from streams.analysis.measures.stories.story import Story
 from streams.analysis.options import Options
@@ -15,7 +13,7 @@ from streams.delivery.outages import FetchStatus
 from streams.settings import load
 from streams.store.base import Store
 from streams.store.reader import Reader
-from streams.store.state import ALERTS, FEEDS, decode_alert
+from streams.store.state import ALERTS, FEEDS, decode_alert, feed_decoder
 from streams.store.subscriptions.names import read_names
 from streams.urls import host_of
 
@@ -68,7 +66,7 @@ def read_context(store: Store, alerts: Sequence[Alert], page_url: str, zone: tzi
     feeds = {alert.feed for alert in alerts if alert.feed}
     feeds.update(headline.feed for alert in alerts for headline in alert.headlines)
     feeds.update(story.earliest.feed for story in context.stories.values())
-    decode = msgspec.msgpack.Decoder(FeedFacts).decode
+    decode = feed_decoder(FeedFacts)
     context.feeds = {feed: decode(stored) for feed, stored in store.get(FEEDS, feeds).items()}
     queries = {query for alert in alerts if alert.kind in OF_SUBSCRIPTIONS for query in alert.terms}
     context.names = read_names(store, map(subscription_id, queries))

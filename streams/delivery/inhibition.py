@@ -14,11 +14,11 @@ from streams.delivery.outages import FetchStatus, Outage, cause_in, find_outage,
 from streams.delivery.settings import Delivery
 from streams.delivery.shared_causes import SharedCauses
 from streams.store.base import Changes, Store
-from streams.store.state import ALERTS, FEEDS, NOTICES, alert_changes, decode_alert
+from streams.store.state import ALERTS, FEEDS, NOTICES, alert_changes, decode_alert, feed_decoder
 
 SAMPLE = 1000  # feeds of one scope
 
-_decode = msgspec.msgpack.Decoder(FetchStatus).decode
+_decode = feed_decoder(FetchStatus)
 
 OUTAGES = "outages"  # cause and scope: Outage, while it lasts
 WITHHELD = "withheld"  # an open alert's id: Withheld

@@ -52,7 +52,7 @@ def repair(store: Store, options: Options, now: int) -> str:
         {
             **replace(manifest, rules=rules).changes(),
             state.POSITIONS: {str(index): encode(position) for index, position in enumerate(positions)},
-            state.FEEDS: {feed: encode(record) for feed, record in rewound.items()},
+            state.FEEDS: {feed: state.encode_feed(record) for feed, record in rewound.items()},
             **_aggregator(store, options, now),
             **_alerts(store, afresh, now),
             **removed_feeds.no_later_than(store, now),

@@ -1,9 +1,10 @@
 """What the core keeps in a store: the tables, their keys, and the manifest that says how to read them."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, TypeVar
 
 import msgspec
+from backports import zstd
 from msgspec import Struct, field
 from xxhash import xxh3_64_hexdigest
 
@@ -20,6 +21,9 @@ from streams.store.base import Changes, Store, Table
 FORMAT = 2
 USE_LATER_RELEASE = "use that release, or run its `feedpulse upgrade --roll-back`"
 _MEASURES_OF_FORMAT_1 = "feeds", "subscriptions", "trends", "items", "replication", "links", "vocabulary"
+ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+
+_Fields = TypeVar("_Fields", bound=Struct)
 
 META = "meta"
 MANIFEST = "manifest"  # its one key
@@ -105,7 +109,26 @@ def _position(stored: Table, index: int) -> Position:
     return msgspec.msgpack.decode(stored[str(index)], type=Position) if str(index) in stored else Position()
 
 
-decode_feed = msgspec.msgpack.Decoder(FeedRecord).decode
+def encode_feed(record: FeedRecord) -> bytes:
+    """Compressed by over a third, since Redis holds every record in memory."""
+    return zstd.compress(msgspec.msgpack.encode(record))
+
+
+def feed_decoder(kind: type[_Fields]) -> Callable[[bytes], _Fields]:
+    """Reads stored records as `FeedRecord`, or as a struct with some of its fields."""
+    decode = msgspec.msgpack.Decoder(kind).decode
+
+    def decode_stored(stored: bytes) -> _Fields:
+        # Format 1's records stay uncompressed until they are next written: a migration step is one write.
+        try:
+            return decode(zstd.decompress(stored) if stored.startswith(ZSTD_MAGIC) else stored)
+        except zstd.ZstdError as error:
+            raise msgspec.DecodeError(f"a feed's record: {error}") from None
+
+    return decode_stored
+
+
+decode_feed = feed_decoder(FeedRecord)
 decode_arrivals = msgspec.msgpack.Decoder(list[Arrival]).decode
 decode_alert = msgspec.msgpack.Decoder(Alert).decode
 

@@ -137,6 +137,8 @@ def test_a_feed_that_release_1_removed_has_its_time_from_the_upgrade(embedded):
     stream.wait(3)
     stream.feeds()
     manifest = msgspec.structs.replace(state.read_manifest(embedded), step=1)
-    embedded.write({REMOVED: {GONE: None}, **manifest.changes()})
+    records = state.read_feeds(embedded, embedded.keys(state.FEEDS))
+    uncompressed = {feed: msgspec.msgpack.encode(record) for feed, record in records.items()}
+    embedded.write({state.FEEDS: uncompressed, REMOVED: {GONE: None}, **manifest.changes()})
     migrations.upgrade(embedded)
     assert embedded.scan(REMOVED) == {GONE: msgspec.msgpack.encode(stream.now)}
