@@ -8,11 +8,13 @@ import pytest
 
 from streams.analysis.aggregator import Aggregator
 from streams.analysis.feed_table.ranking import ranked
-from streams.analysis.feed_table.rows import class_numbers
+from streams.analysis.feed_table.rows import Feeds, class_numbers
+from streams.analysis.feed_table.table import FeedTable
 from streams.analysis.measures.activity import totals
 from streams.analysis.options import Options
 from streams.analysis.per_feed.figures import CLASSES, class_of, figures_of
-from streams.analysis.shard import Shard
+from streams.analysis.per_feed.state import FeedRecord
+from streams.analysis.shard import Position, Shard
 from streams.analysis.view import View
 from streams.records import Batch, Document, Item, Listing, Poll, Unlisted
 from streams.serve.api.feeds import FeedsQuery, _feeds
@@ -78,6 +80,26 @@ def test_pages_are_slices_of_the_sorted_list(view_and_figures, sort, order):
         for offset, limit in (0, 7), (3, 1), (40, 35), (140, 20), (0, 1000):
             page = _feeds(view, FeedsQuery(sort=sort, order=order, offset=offset, limit=limit, **given))
             assert (page.total, [row.feed for row in page.results]) == (len(expected), expected[offset:][:limit])
+
+
+def test_a_search_finds_the_same_feeds_once_common_words_have_been_learnt():
+    chance, words, records = random.Random(1), [f"w{number}x" for number in range(80)], {}
+    table = FeedTable(lambda feeds: {feed: records[feed] for feed in feeds}, (1, 10), [Position()])
+    # Too few to learn from; then more common words than there are bits; then new titles for some.
+    for numbers in range(300), range(300, 2500), range(0, 2500, 3):
+        feeds = [f"https://site{number}.example/{'rss' if number % 4 else 'Atom'}" for number in numbers]
+        for feed in feeds:
+            records[feed] = FeedRecord(feed, "polls", 0, title=" ".join(chance.sample(words, 15)))
+        table.update(feeds, lambda _: records)
+        for query in (*words, "w1", "x", "ample", "atom w7x", "rss e/r", "site12 https", "xw", "://", "/", "absent"):
+            found, parts = Feeds.of(table), query.split()
+            for part in parts:
+                found = found.containing(part)
+            expected = [
+                feed for feed, each in records.items() if all(part in f"{each.title} {feed.lower()}" for part in parts)
+            ]
+            assert list(found.columns.ids(found.rows)) == sorted(expected)
+    assert np.bitwise_or.reduce(table.columns["common_words"]) == 2**64 - 1
 
 
 def test_the_metrics_totals_are_those_of_the_whole_report(view_and_figures):

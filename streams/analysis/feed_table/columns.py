@@ -25,6 +25,7 @@ ROW = np.dtype(
     [
         # In one string, to search once and pay for one object: the sort title, the folded id if it differs, the id.
         ("text", "O"),
+        *((name, "u8") for name in ("pairs", "common_words")),  # set by `SearchIndex`
         ("title_length", "i4"),
         ("id_length", "i4"),
         ("title_prefix", "u8", _PREFIX_BYTES // 8),  # as numbers that sort the same way
@@ -59,6 +60,8 @@ def row_of(record: FeedRecord, figures: FeedFigures, category: int, counts: byte
     prefix = title.encode()[:_PREFIX_BYTES].ljust(_PREFIX_BYTES, b"\0")
     return (
         f"{title} {feed}" if folded == feed else f"{title} {folded} {feed}",
+        0,
+        0,
         len(title),
         len(feed),
         (int.from_bytes(prefix[:8]), int.from_bytes(prefix[8:])),

@@ -3,8 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import repeat
-from operator import contains
 from typing import overload
 
 import numpy as np
@@ -94,8 +92,7 @@ class Feeds(Sequence[FeedFigures]):
 
     def containing(self, word: str) -> "Feeds":
         """In the title, the id or a group, whatever the case. The word is in folded case, and has no spaces."""
-        texts = self.columns["text"] if len(self) == len(self.columns) else self.column("text")
-        found = np.frombuffer(bytes(map(contains, texts, repeat(word))), bool)
+        found = self.table.search.matches(self.columns, self.rows, word)
         return self.where(found | self._fit(lambda category: word in " ".join(category.groups).casefold()))
 
     def sorted_by(self, *keys: Key) -> "Feeds":

@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from streams.analysis.feed_table.columns import ORIGINS, ROW, Category, Columns, row_of
+from streams.analysis.feed_table.search import SearchIndex
 from streams.analysis.per_feed.figures import FeedFigures, figures_of, is_overdue, position_key
 from streams.analysis.per_feed.state import HOURS_KEPT, FeedRecord
 from streams.analysis.shard import Position, partition_of
@@ -15,7 +16,7 @@ from streams.times import DAY, HOUR
 
 DAYS_SHOWN = 90  # a feed keeps at least so many days' counts
 FEEDS_HELD = 10_000  # whose whole figures are kept; those of any others are worked out when they are shown
-_PAGE = 1000  # records in memory at once
+_PAGE = 200  # records in memory at once; more keep the garbage collector busy
 
 Read = Callable[[Collection[str]], Mapping[str, FeedRecord]]  # the records of those feeds that have one
 
@@ -30,6 +31,7 @@ class FeedTable(Mapping[str, FeedRecord]):
     def __init__(self, read: Read, class_limits: tuple[float, float], positions: Sequence[Position]) -> None:
         self._read, self.class_limits, self._positions = read, class_limits, positions
         self.columns = Columns()
+        self.search = SearchIndex()
         self.categories: list[Category] = []
         self._category_numbers: dict[Category, int] = {}
         self._figures: dict[str, FeedFigures] = {}
@@ -113,6 +115,9 @@ class FeedTable(Mapping[str, FeedRecord]):
 
         values, kept = np.fromiter(rows(), ROW), [feed for feed in feeds if feed not in gone]
         is_new = np.array([feed not in present for feed in kept], bool)
+        if is_new.any():
+            self.search.learn(np.concatenate([self.columns["text"], values["text"][is_new]]))
+        self.search.set_bits(values)
         self._count(values["counts"], self.columns["counts"][list(present.values())])
         self._figures.update(held)
         self.columns.put([present[feed] for feed in kept if feed in present], values[~is_new])
