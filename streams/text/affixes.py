@@ -6,6 +6,8 @@ which word is meant.
 
 import re
 
+HEBREW_START = "\u0590"  # in the scripts before it, only an apostrophe attaches something to a word
+
 _ENGLISH_CLITIC = re.compile(r"\.?'(?:s|re|ve|ll|d|m)$", re.IGNORECASE)
 _ELISION = re.compile(r"^(?:[cdjlmnstv]|\w*qu|un|[a-z]{1,3}ll|quest|anch)'", re.IGNORECASE)  # l'eau, dell'arte
 _CASE_ENDING = re.compile(r"(?<=\w\w)'.*")  # İstanbul'da, Apple'a

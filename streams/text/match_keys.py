@@ -12,7 +12,7 @@ import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
-from streams.text.affixes import bare, readings
+from streams.text.affixes import HEBREW_START, bare, readings
 from streams.text.lexicon import stop_words
 from streams.text.segmentation import split, starts_unspaced
 from streams.text.terms import folded, has_stemmer, stem
@@ -21,7 +21,6 @@ NO_TERM = "_"
 
 Keys = tuple[str, ...]  # of one position
 
-_HEBREW = "\u0590"  # in the scripts before it, only an apostrophe attaches something to a word
 # After Latin and Greek letters, and in ё. Elsewhere a mark makes another letter, as in й.
 _ACCENTS = re.compile("(?<=[a-z\u00e6-\u024f\u03b1-\u03c9\u0435])[\u0300-\u036f]+")
 _VARIANTS = str.maketrans(
@@ -51,7 +50,7 @@ def query_words(text: str) -> list[str]:
 def word_keys(word: str, language: str) -> tuple[Keys, ...]:
     """The keys at each position of one result of `split`."""
     # Most different words are only letters and no stop words, so they need none of the other rules.
-    if word.isalpha() and word < _HEBREW and len(word) > 1:
+    if word.isalpha() and word < HEBREW_START and len(word) > 1:
         lower = folded(word)
         if lower not in stop_words("en") and lower not in stop_words(language):
             return (_stems(lower, word, language),)

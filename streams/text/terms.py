@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from Stemmer import Stemmer
 from xxhash import xxh3_64_intdigest
 
-from streams.text.affixes import bare
+from streams.text.affixes import HEBREW_START, bare
 from streams.text.lexicon import CAPITAL_NAMES, base_form, is_uninflected_name, lemmas, stop_words
 from streams.text.segmentation import HIRAGANA, split
 
@@ -46,8 +46,8 @@ def term_of(word: str, language: str = "en") -> str | None:
 
 def spelling_and_term(word: str, language: str) -> tuple[str, str | None]:
     """A word as it would be shown, and its term."""
-    if word.isascii() and word.isalnum() and language != "tr":
-        spelling, lower = word, word.lower()
+    if word.isalnum() and word < HEBREW_START:
+        spelling, lower = word, folded(word, language)
     else:
         if folded(word, language) in stop_words(language) or word == "IT'S":
             return word, None
