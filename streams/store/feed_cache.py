@@ -31,10 +31,10 @@ class FeedCache:
         Any beyond the `most` are left for later calls.
         """
         table = self.table
+        # Nothing else may refer to the ids, so that each is freed once its feed has a row.
+        self._waiting = list(dict.fromkeys([*self._waiting, *(self._unknown_feeds() if changed is None else changed)]))
         if changed is None:
-            changed = self._unknown_feeds()
             table.columns["stale"][:] = True
-        self._waiting = list(dict.fromkeys([*self._waiting, *changed]))
         table.move_to(positions)
         if most is not None:
             self._redo(most)

@@ -62,8 +62,10 @@ def serve(
 
     from msgspec.structs import replace
 
+    from streams import allocator
     from streams.runtime.serve import serve
 
+    allocator.use_one_arena()
     general = store_settings(state, redis, namespace)
     redis = None if state else general.redis or DEFAULT_REDIS
     asyncio.run(serve(replace(general, listen=listen or general.listen, broker=broker or general.broker, redis=redis)))

@@ -85,6 +85,6 @@ async def open_publisher(broker: Broker, max_bytes: int) -> AsyncIterator[Publis
             await asyncio.wait_for(producer.stop(), 1)
 
 
-@lru_cache(maxsize=1 << 17)
+@lru_cache(maxsize=1 << 12)  # a feed's items come together
 def _hash(key: bytes) -> int:
     return int(murmur2(key)) & 0x7FFFFFFF

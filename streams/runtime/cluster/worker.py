@@ -11,7 +11,7 @@ from functools import partial
 
 import msgspec
 
-from streams import clock, settings
+from streams import allocator, clock, settings
 from streams.analysis.options import Options, settings_control
 from streams.delivery.dispatcher import Dispatcher
 from streams.delivery.settings import Delivery
@@ -64,6 +64,7 @@ def background_tasks(namespace: Namespace, assignment: Assignment, stop: Stop) -
 
 def run_worker(general: General) -> None:
     """Until SIGTERM or SIGINT."""
+    allocator.use_one_arena()
     cluster, options = settings.load(ClusterSettings), settings.load(Options)
     with connected(general) as (store, broker):
         namespace = attach(store, broker)
