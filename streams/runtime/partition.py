@@ -20,7 +20,7 @@ from streams.times import DAY
 
 # How many feeds stay loaded after a checkpoint. Rows name the same feeds batch after batch, and polls seldom do.
 _FEEDS_HELD_FOR_ROWS = 2000
-_FEEDS_HELD_FOR_POLLS = 250
+_FEEDS_HELD_FOR_POLLS = 50
 
 
 class Partition:
@@ -111,10 +111,10 @@ class Partition:
             self._writer.commit(self._with_position(deletions, expired))
 
     def _changes(self) -> Changes:
-        shard, encode = self._shard, msgspec.msgpack.encode
+        shard = self._shard
         output, removals, self._removals = shard.collect(), self._removals, {}
         changes: Changes = {
-            state.FEEDS: {name: encode(shard.feeds[name].record) for name in output.changed},
+            state.FEEDS: {name: state.encode_feed(shard.feeds[name].record) for name in output.changed},
             removed_feeds.REMOVED: removals,
             **seen_changes({name: shard.feeds[name].seen for name in output.remembered}),
             **state.alert_changes(output.alerts),
