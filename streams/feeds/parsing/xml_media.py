@@ -1,5 +1,6 @@
 """The files that an item points to: RSS's and Atom's enclosures, Media RSS, and iTunes' picture."""
 
+from collections.abc import Iterator
 from itertools import islice
 from xml.etree.ElementTree import Element
 
@@ -24,32 +25,25 @@ def enclosures(children: list[Element], sources: Sources, base: str) -> tuple[En
 
 
 def media(children: list[Element], sources: Sources, base: str) -> tuple[Media, ...]:
-    """The first mention of each address, up to one more than the limit, like `fields.distinct_files`."""
-    found: dict[str, Media] = {}
-    for index, _ in sources:
-        parent = children[index]
-        # A group holds contents, and either may hold thumbnails.
-        for element in islice(parent.iter(), 10 * MAX_FILES) if len(parent) else (parent,):
-            if (name := local_name(element.tag)) in ("content", "thumbnail", "image") and len(found) <= MAX_FILES:
-                said = _attributes(element)
-                url = _url(element, said, base) or _player(element, base)
-                if url and url not in found:
-                    found[url] = _media(url, said, name != "content")
-    return tuple(found.values())
+    return fields.distinct_files(each for index, _ in sources for each in _media_in(children[index], base))
 
 
-def _media(url: str, said: dict[str, str], thumbnail: bool) -> Media:
-    kind = fields.media_type(said.get("type", ""))
-    return Media(
-        url=url,
-        type=kind,
-        length=fields.amount(said.get("filesize", "")),
-        medium="image" if thumbnail else fields.medium(said.get("medium", ""), kind),
-        width=fields.amount(said.get("width", "")),
-        height=fields.amount(said.get("height", "")),
-        duration=fields.amount(said.get("duration", "")),
-        thumbnail=thumbnail,
-    )
+def _media_in(parent: Element, base: str) -> Iterator[Media]:
+    """A group holds contents, and either may hold thumbnails."""
+    for element in islice(parent.iter(), 10 * MAX_FILES) if len(parent) else (parent,):
+        if (name := local_name(element.tag)) in ("content", "thumbnail", "image"):
+            said = _attributes(element)
+            kind = fields.media_type(said.get("type", ""))
+            yield Media(
+                url=_url(element, said, base) or _player(element, base),
+                type=kind,
+                length=fields.amount(said.get("filesize", "")),
+                medium=fields.medium(said.get("medium", ""), kind) if name == "content" else "image",
+                width=fields.amount(said.get("width", "")),
+                height=fields.amount(said.get("height", "")),
+                duration=fields.amount(said.get("duration", "")),
+                thumbnail=name != "content",
+            )
 
 
 def _player(content: Element, base: str) -> str:
@@ -58,10 +52,7 @@ def _player(content: Element, base: str) -> str:
 
 
 def _attributes(element: Element) -> dict[str, str]:
-    said = {}
-    for name, value in element.items():
-        said[local_name(name)] = value
-    return said
+    return {local_name(name): value for name, value in element.items()}
 
 
 def _url(element: Element, said: dict[str, str], base: str) -> str:
