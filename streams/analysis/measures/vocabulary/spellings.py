@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from sketches.hashes import Hashes, find
 from streams.analysis.item_batch import ItemBatch
 from streams.analysis.measures.vocabulary.terms import Terms
+from streams.arrays import run_starts
 
 # For each term or pair, and each written form: all its uses, and those whose case was the writer's choice.
 SavedSpellings = dict[str, dict[str, tuple[int, int]]]
@@ -119,7 +120,7 @@ def _among(terms: Terms, places: NDArray[np.intp]) -> NDArray[np.bool_]:
 def _term_forms(terms: Terms, kept: NDArray[np.bool_]) -> Iterable[_Uses]:
     width = max(len(terms.spellings), 1)
     cells = np.sort(terms.occurrences.compress(kept) * 2 * width + terms.forms.compress(kept))
-    firsts = np.flatnonzero(np.diff(cells >> 1, prepend=-1))
+    firsts = np.flatnonzero(run_starts(cells >> 1))
     places, forms = np.divmod(cells[firsts] >> 1, width)
     uses, chosen = np.diff(firsts, append=len(cells)), np.add.reduceat(cells & 1, firsts)
     return zip(terms.names[places], terms.spellings[forms], uses.tolist(), chosen.tolist(), strict=True)
