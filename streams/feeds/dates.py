@@ -2,13 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from math import floor
 
 from dateutil import parser
 
+from streams.feeds import budget
 from streams.feeds.date_names import MONTHS, THAI_MONTHS, find_zone, without_accents
 from streams.times import DAY
 
@@ -61,26 +61,13 @@ class _Years(parser.parserinfo):
 _parse = parser.parser(_Years()).parse
 
 
-def parse_date(
-    text: str,
-    day_first: bool | None = None,
-    *,
-    language: str = "",
-    before_free_form: Callable[[str], None] | None = None,
-) -> int | None:
-    """Unix seconds. A date without a zone is in UTC. 05/03/2024 needs `day_first`, or a `language` that settles it.
-
-    A date in no standard form takes far longer, so `before_free_form` is given its text and may raise.
-    """
+def parse_date(text: str, day_first: bool | None = None, *, language: str = "") -> int | None:
+    """Unix seconds. A date without a zone is in UTC. 05/03/2024 needs `day_first`, or a `language` that settles it."""
     text = text.strip()
     if not 0 < len(text) <= _MAX_LENGTH:
         return None
     try:
-        if not (moment := _standard(text)):
-            text = unicodedata.normalize("NFKC", text)
-            if before_free_form:
-                before_free_form(text)
-            moment = _free_form(text, day_first, language.lower().replace("_", "-"))
+        moment = _standard(text) or _free_form(text, day_first, language.lower().replace("_", "-"))
         time = floor((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp())
     except (ValueError, ArithmeticError):
         return None
@@ -108,6 +95,8 @@ def _iso_day(text: str) -> str:
 
 
 def _free_form(text: str, day_first: bool | None, language: str) -> datetime:
+    text = unicodedata.normalize("NFKC", text)
+    budget.spend(100 + 4 * len(text), "dates in no standard form")
     text = " ".join(text.lower().replace("−", "-").split())
     if match := _UNIX.fullmatch(text):
         return datetime.fromtimestamp(int(match[1] or match[2]), UTC)

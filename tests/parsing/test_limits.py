@@ -61,14 +61,14 @@ SLOW_STEPS = [
 @pytest.mark.parametrize(("text", "cause"), SLOW_STEPS, ids=[cause for _, cause in SLOW_STEPS])
 def test_a_document_of_slow_steps_is_refused_with_the_cause(text, cause, monkeypatch):
     assert parse(text.encode()).items
-    monkeypatch.setattr("streams.feeds.parsing.budget.MAX_COST", 10_000)
+    monkeypatch.setattr("streams.feeds.budget.MAX_COST", 10_000)
     with pytest.raises(PastLimit, match=cause):
         parse(text.encode())
     assert only_item(rss("<title>Fish & chips</title>")).title == "Fish & chips"  # the next has its own budget
 
 
 def test_a_long_document_encoded_twice_is_read_whole_and_repaired_from_the_top(monkeypatch):
-    monkeypatch.setattr("streams.feeds.parsing.budget.MAX_COST", 10_000)
+    monkeypatch.setattr("streams.feeds.budget.MAX_COST", 10_000)
     titles = ["<title>CafÃ© on the quay</title>"] * 300
     items = parse(rss(*titles, "<pubDate>5 mars 2024 16h30</pubDate>").encode()).items
     assert (items[0].title, items[299].title) == ("Café on the quay", "CafÃ© on the quay")
@@ -76,7 +76,7 @@ def test_a_long_document_encoded_twice_is_read_whole_and_repaired_from_the_top(m
 
 
 def test_an_ordinary_item_takes_no_slow_step(monkeypatch):
-    monkeypatch.setattr("streams.feeds.parsing.budget.MAX_COST", 0)
+    monkeypatch.setattr("streams.feeds.budget.MAX_COST", 0)
     item = "<title>Café &amp; quay</title><link>https://a.example/</link><pubDate>5 Mar 2024 16:30:00 GMT</pubDate>"
     assert only_item(rss(item)).published == 1_709_656_200
 

@@ -2,7 +2,7 @@
 
 import re
 
-from streams.feeds.parsing import budget
+from streams.feeds import budget
 from streams.feeds.parsing.fields import MAX_BYTES, NotAFeed, PastLimit
 from streams.feeds.parsing.json_feed import read_json_feed
 from streams.feeds.parsing.xml_feed import read_xml_feed

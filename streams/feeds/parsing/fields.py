@@ -6,8 +6,7 @@ from functools import lru_cache
 from html import escape
 from urllib.parse import urljoin
 
-from streams.feeds.dates import parse_date
-from streams.feeds.parsing import budget
+from streams.feeds import budget
 from streams.feeds.parsing.cache import cached
 from streams.field_limits import MAX_ADDRESS, MAX_CATEGORIES, MAX_FILES, MAX_LABEL, MAX_LANGUAGE, File
 from streams.text.markup import decode_entities, plain_title
@@ -82,20 +81,11 @@ def with_absolute_links(html: str, base: str) -> str:
 
 def undo_double_encoding(text: str) -> str:
     """Repair "cafÃ©", which a publisher's own software or a wrong label made of UTF-8."""
-    if text.isascii() or not _DOUBLE_ENCODED.search(text) or not budget.can_spare(cost := 20 + len(text)):
+    if text.isascii() or not _DOUBLE_ENCODED.search(text) or not budget.spend_if_spare(20 + len(text)):
         return text
-    budget.spend(cost, "text that was encoded twice")
     from ftfy import fix_encoding  # slow to import, and seldom needed
 
     return fix_encoding(text, decode_inconsistent_utf8=False)  # repairing parts of a text would spoil «IRMÃ»
-
-
-def date(text: str, language: str = "") -> int | None:
-    return parse_date(text, language=language, before_free_form=_spend_on_date)
-
-
-def _spend_on_date(text: str) -> None:
-    budget.spend(100 + 4 * len(text), "dates in no standard form")
 
 
 def as_html(text: str) -> str:

@@ -4,6 +4,7 @@ import json
 import re
 from typing import Any
 
+from streams.feeds.dates import parse_date
 from streams.feeds.parsing import fields
 from streams.feeds.parsing.fields import MAX_DEPTH, MAX_NODES, NotAFeed, PastLimit, check_items
 from streams.records import Document, Enclosure, Item, Media
@@ -111,7 +112,7 @@ def _item(entry: Object, base: str, language: str, author: str) -> Item:
         description=fields.undo_double_encoding(description),
         content="" if content == description else fields.undo_double_encoding(content),
         link=fields.absolute(link, base),
-        published=fields.date(_text(entry, "date_published")) or fields.date(_text(entry, "date_modified")),
+        published=parse_date(_text(entry, "date_published")) or parse_date(_text(entry, "date_modified")),
         author=_author(entry) or author,
         categories=fields.categories([_clean(tag) for tag in (tags if isinstance(tags, list) else [tags])]),
         language=fields.language(_text(entry, "language")) or language,

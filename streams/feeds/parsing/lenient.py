@@ -9,7 +9,7 @@ import re
 from dataclasses import dataclass, field
 from xml.etree.ElementTree import Element, SubElement
 
-from streams.feeds.parsing import budget
+from streams.feeds import budget
 from streams.feeds.parsing.fields import MAX_DEPTH, MAX_NODES, PastLimit
 from streams.text.markup import decode_entities
 

@@ -3,6 +3,7 @@
 import binascii
 from xml.etree.ElementTree import Element
 
+from streams.feeds.dates import parse_date
 from streams.feeds.parsing import fields
 from streams.feeds.parsing.layout import Sources, local_name
 from streams.feeds.parsing.tree import inner_markup
@@ -94,7 +95,7 @@ def permalink(children: list[Element], sources: Sources, guid: str) -> str:
 
 def published(children: list[Element], sources: Sources, language: str) -> int | None:
     for index, _ in sources:
-        if time := fields.date(children[index].text or "", language):
+        if time := parse_date(children[index].text or "", language=language):
             return time
     return None
 

@@ -26,15 +26,18 @@ def limited() -> Iterator[None]:
         _left.reset(token)
 
 
-def can_spare(cost: int) -> bool:
-    """For a step that may be left out. It must leave a quarter of the budget to those that may not."""
-    left = _left.get()
-    return left is None or left - cost >= MAX_COST // 4
-
-
 def spend(cost: int, step: str) -> None:
     """Call it before the step. Outside `limited`, as for the rows of an archive, every step is free."""
     if (left := _left.get()) is not None:
         if cost > left:
             raise Exhausted(step)
         _left.set(left - cost)
+
+
+def spend_if_spare(cost: int) -> bool:
+    """Whether to take a step that may be left out. It must leave a quarter of the budget to those that may not."""
+    if (left := _left.get()) is not None:
+        if left - cost < MAX_COST // 4:
+            return False
+        _left.set(left - cost)
+    return True
